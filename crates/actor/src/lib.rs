@@ -1,0 +1,1 @@
+//! The actor traits and the embedded SQLite host.

@@ -1,0 +1,1 @@
+//! The chat actor: loop and transcript.

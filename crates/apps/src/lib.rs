@@ -1,0 +1,1 @@
+//! Builds, deploys and serves apps.

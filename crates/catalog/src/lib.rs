@@ -1,0 +1,1 @@
+//! What a method is, and the one path that every call takes.

@@ -1,0 +1,1 @@
+//! A project's tree, search and history.

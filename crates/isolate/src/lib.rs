@@ -1,0 +1,1 @@
+//! Runs each script in a fresh, confined JavaScript process.

@@ -1,0 +1,1 @@
+//! Runs Linux jobs under bubblewrap.

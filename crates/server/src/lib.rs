@@ -1,0 +1,1 @@
+//! The edge: HTTP API, event streams, sign-in, app routing and the web page.

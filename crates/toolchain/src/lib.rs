@@ -1,0 +1,1 @@
+//! Fetches pinned programs by hash, and makes the HTTP client.
