@@ -1,1 +1,25 @@
-//! Fetches pinned programs by hash, and makes the HTTP client.
+//! What Wadi needs from outside: an HTTP client, a cache folder, and programs that are pinned by hash.
+
+mod fetch;
+mod registry;
+mod tool;
+
+use std::{env, path::PathBuf};
+
+pub use registry::Registry;
+pub use tool::Tool;
+
+/// The start of every HTTP client in Wadi. It trusts the system's roots, or those of `SSL_CERT_FILE`.
+pub fn http_client() -> reqwest::ClientBuilder {
+    // Fails only when a provider is installed already.
+    #[allow(deprecated, reason = "the post-quantum provider needs aws-lc, which is slow to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::Client::builder().user_agent(concat!("wadi/", env!("CARGO_PKG_VERSION")))
+}
+
+/// The folder for toolchains and packages: `WADI_CACHE`, or `wadi` in the user's cache folder. It may not exist yet.
+pub fn cache_dir() -> PathBuf {
+    let named = env::var_os("WADI_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let path = named.unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(|| ".cache".into()).join("wadi"));
+    std::path::absolute(&path).unwrap_or(path)
+}
