@@ -1,1 +1,58 @@
 //! The actor traits and the embedded SQLite host.
+//!
+//! An actor is a value with its own database. It is woken by a message or a timer, and dropped when idle, so
+//! whatever must last goes in the database. No reply or event leaves an actor before the writes that it could have
+//! seen are durable.
+//!
+//! ```ignore
+//! struct Counter;
+//!
+//! impl Actor for Counter {
+//!     const KIND: &str = "counter";
+//!     const MIGRATIONS: &[&[&str]] = &[&["CREATE TABLE hits (n INTEGER NOT NULL)"]];
+//!     type Env = ();
+//!
+//!     fn routes(routes: &mut Routes<Self>) {
+//!         routes.handle::<Add>();
+//!     }
+//!
+//!     async fn wake(_: &Context, _: ()) -> Result<Self> {
+//!         Ok(Self)
+//!     }
+//! }
+//!
+//! impl Handle<Add> for Counter {
+//!     type Reply = ();
+//!
+//!     async fn handle(&mut self, cx: &Context, Add(n): Add) -> Result<()> {
+//!         cx.db.stage(sql!("INSERT INTO hits VALUES (?)", n)).await.map(drop)
+//!     }
+//! }
+//!
+//! actors.register::<Counter>(());
+//! actors.get_or_create::<Counter>(&workspace, "visits").call(Add(1)).await?;
+//! ```
+
+mod actor;
+mod actors;
+mod batch;
+mod db;
+mod embedded;
+mod host;
+mod id;
+mod runtime;
+mod sql;
+mod time;
+mod wire;
+
+pub use actor::{Actor, Answer, Handle, Payload, Routes};
+pub use actors::{ActorRef, Actors};
+pub use batch::Batch;
+pub use db::{Db, MAX_BATCH_BYTES, MAX_ROWS_BYTES, UntrustedLimits, UntrustedOutcome};
+pub use embedded::{EmbeddedHost, EmbeddedOptions};
+pub use host::{Envelope, Event, Host, KeepAwake};
+pub use id::{ActorId, WorkspaceId, random_hex};
+pub use runtime::{Context, Instance, Storage, Waker};
+pub use sql::{FromRow, FromValue, Rows, Statement, Value};
+pub use time::{WATCHDOG, after, now_ms};
+pub use wire::MAX_MESSAGE_BYTES;

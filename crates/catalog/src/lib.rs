@@ -1,1 +1,48 @@
 //! What a method is, and the one path that every call takes.
+//!
+//! A method is one type that implements [`Method`]. Its tool schema, TypeScript signature, HTTP route, command-line
+//! call and reference entry all come from that definition. Doc comments on the fields of its arguments and output
+//! are shown to models and people.
+//!
+//! ```ignore
+//! pub struct Greet;
+//!
+//! #[derive(Deserialize, JsonSchema)]
+//! #[serde(deny_unknown_fields)]
+//! pub struct Args {
+//!     /// Who to greet.
+//!     name: String,
+//! }
+//!
+//! impl Method for Greet {
+//!     const NAME: &str = "greet";
+//!     const GROUP: &str = "Manners";
+//!     const DESCRIPTION: &str = "Say hello. The first sentence is the summary.";
+//!     const EXAMPLE: &str = r#"{"name": "Ada"}"#;
+//!     const EFFECT: Effect = Effect::Read;
+//!     type Args = Args;
+//!     type Output = String;
+//!
+//!     async fn call(&self, _: &Call, args: Args) -> Result<String> {
+//!         Ok(format!("Hello, {}", args.name))
+//!     }
+//! }
+//!
+//! catalog.add(Greet);
+//! ```
+
+mod arguments;
+mod call;
+mod catalog;
+mod method;
+mod methods;
+mod reference;
+mod schema;
+mod search;
+mod suggest;
+mod typescript;
+
+pub use call::{Call, Caller, Observer, Principal};
+pub use catalog::Catalog;
+pub use method::{Access, Effect, Image, Method, MethodInfo, View};
+pub use suggest::nearest;

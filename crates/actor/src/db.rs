@@ -1,0 +1,54 @@
+//! What a host's database must offer. Actors reach it through [`crate::Storage`].
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use wadi_error::Result;
+
+use crate::{Rows, Statement, Value};
+
+/// The most that one batch or query may hold, in SQL text and parameters. A cluster host can't carry more.
+pub const MAX_BATCH_BYTES: usize = 15 << 20;
+/// The most that one query may return.
+pub const MAX_ROWS_BYTES: usize = 24 << 20;
+
+/// One actor's SQLite database. It may be across a network, so there are no cursors, callbacks or pragmas.
+#[async_trait]
+pub trait Db: Send + Sync {
+    /// Runs a statement that only reads. It sees staged writes.
+    async fn query(&self, statement: Statement) -> Result<Rows>;
+
+    /// Applies all of the statements or none. They may not be durable until [`Db::flush`].
+    async fn stage(&self, statements: Vec<Statement>) -> Result<Vec<Rows>>;
+
+    /// Makes every staged write durable. If that fails, the database is closed.
+    async fn flush(&self) -> Result<()>;
+
+    /// Whether [`Db::flush`] has anything to do or to report.
+    fn needs_flush(&self) -> bool;
+
+    /// Runs SQL that a user wrote, as one durable transaction, with an allow-list of statements.
+    /// A statement without parameters may be a whole script; each of its parts gets an outcome.
+    async fn run_untrusted(&self, statements: Vec<Statement>, limits: UntrustedLimits)
+    -> Result<Vec<UntrustedOutcome>>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct UntrustedLimits {
+    pub time: Duration,
+    pub database_bytes: u64,
+    pub result_bytes: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct UntrustedOutcome {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Value>>,
+    pub changes: u64,
+    pub last_row_id: i64,
+    /// Whether the statement is of a kind that writes.
+    pub wrote: bool,
+    /// The database's size after the whole transaction.
+    pub database_bytes: u64,
+}

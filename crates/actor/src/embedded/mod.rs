@@ -1,0 +1,255 @@
+//! The host for one machine: an SQLite file for each actor, under the data directory.
+
+mod connection;
+mod paths;
+mod residents;
+mod sqlite;
+mod subscribers;
+mod untrusted;
+mod wakes;
+
+use std::{
+    collections::HashMap,
+    fs::{File, TryLockError},
+    path::{Path, PathBuf},
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::{future::poll_immediate, stream::BoxStream};
+use parking_lot::{Mutex, RwLock};
+use tokio_util::sync::CancellationToken;
+use wadi_error::{Context as _, Error, Result};
+
+use self::{
+    residents::{Awake, Pin, Residents},
+    sqlite::SqliteDb,
+    subscribers::Subscribers,
+    wakes::Wakes,
+};
+use crate::{ActorId, Actors, Context, Envelope, Event, Host, Instance, KeepAwake, Waker};
+
+#[derive(Clone, Copy, Debug)]
+pub struct EmbeddedOptions {
+    /// How long an unused actor stays awake. Zero evicts after every message, which flushes out state that an
+    /// actor forgot to store.
+    pub idle: Duration,
+    /// Past this many awake actors, the longest unused are evicted early.
+    pub max_awake: usize,
+}
+
+impl Default for EmbeddedOptions {
+    fn default() -> Self {
+        Self { idle: Duration::from_secs(30), max_awake: 256 }
+    }
+}
+
+pub struct EmbeddedHost {
+    myself: Weak<Self>,
+    root: PathBuf,
+    kinds: RwLock<HashMap<&'static str, Arc<dyn Waker>>>,
+    residents: Arc<Residents>,
+    subscribers: Arc<Subscribers>,
+    wakes: Wakes,
+    closed: CancellationToken,
+    lock: Mutex<Option<File>>,
+}
+
+impl EmbeddedHost {
+    /// Takes the data directory, which no other host may hold. Register the actors, then call [`Self::start`].
+    pub async fn open(data_dir: &Path, options: EmbeddedOptions) -> Result<Arc<Self>> {
+        let root = data_dir.join("actors");
+        paths::create_folder(&root).context(format!("can't create {}", root.display()))?;
+        let lock = File::create(data_dir.join("lock")).context(format!("can't write in {}", data_dir.display()))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::conflict(format!(
+                "another Wadi server is using {}; stop it, or choose another folder with --data",
+                data_dir.display()
+            )),
+            TryLockError::Error(error) => error.into(),
+        })?;
+        let wakes = Wakes::open(root.join("wakes.db")).await?;
+        let closed = CancellationToken::new();
+        Ok(Arc::new_cyclic(|myself| Self {
+            myself: myself.clone(),
+            root,
+            kinds: RwLock::default(),
+            residents: Residents::start(options, closed.clone()),
+            subscribers: Arc::default(),
+            wakes,
+            closed,
+            lock: Mutex::new(Some(lock)),
+        }))
+    }
+
+    pub fn actors(self: &Arc<Self>) -> Actors {
+        Actors::new(self.clone())
+    }
+
+    /// Starts ringing alarms, beginning with the actors whose work a crash cut off.
+    pub fn start(self: &Arc<Self>) {
+        let host = self.clone();
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(async move {
+            host.wakes.run(|id| host.clone().ring(id)).await;
+        }));
+    }
+
+    /// Stops every actor and gives up the data directory.
+    pub async fn shutdown(&self) {
+        self.closed.cancel();
+        self.residents.close_all().await;
+        self.wakes.close().await;
+        self.kinds.write().clear();
+        self.lock.lock().take();
+    }
+
+    pub fn awake_count(&self) -> usize {
+        self.residents.count()
+    }
+
+    fn arc(&self) -> Arc<Self> {
+        self.myself.upgrade().expect("a host that is borrowed is alive")
+    }
+
+    /// Wakes the actor if need be, and keeps it awake while `work` uses it.
+    async fn visit<T, F>(
+        self: &Arc<Self>,
+        id: &ActorId,
+        create: bool,
+        work: impl FnOnce(Arc<dyn Instance>) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let pin = self.residents.pin(id);
+        let outcome = async { work(self.instance(&pin, id, create).await?).await }.await;
+        pin.leave().await;
+        outcome
+    }
+
+    async fn instance(self: &Arc<Self>, pin: &Pin, id: &ActorId, create: bool) -> Result<Arc<dyn Instance>> {
+        let mut slot = pin.slot().await;
+        if let Some(awake) = slot.as_ref().filter(|awake| !awake.stopped.is_cancelled()) {
+            return Ok(awake.instance.clone());
+        }
+        if let Some(broken) = slot.take() {
+            broken.close().await;
+        }
+        let awake = Box::pin(self.wake(id, create)).await?;
+        self.residents.make_room();
+        Ok(slot.insert(awake).instance.clone())
+    }
+
+    async fn wake(self: &Arc<Self>, id: &ActorId, create: bool) -> Result<Awake> {
+        if self.closed.is_cancelled() {
+            return Err(shutting_down());
+        }
+        let waker = self.kinds.read().get(&*id.kind).cloned();
+        let waker = waker.ok_or_else(|| Error::internal(format!("no actor of kind {} is registered", id.kind)))?;
+        let stopped = self.closed.child_token();
+        let db = SqliteDb::open(paths::database(&self.root, id)?, create, stopped.clone()).await?;
+        let db = Arc::new(db.ok_or_else(|| Error::not_found(format!("{id} doesn't exist")))?);
+        match waker.wake(Context::new(self.clone(), id.clone(), db.clone(), stopped.clone())).await {
+            Ok(instance) => Ok(Awake { instance, db, stopped }),
+            Err(error) => {
+                stopped.cancel();
+                db.close().await;
+                Err(error)
+            }
+        }
+    }
+
+    async fn ring(self: Arc<Self>, id: ActorId) {
+        let rung = match self.visit(&id, false, |instance| async move { instance.ring().await }).await {
+            Err(_) if paths::database(&self.root, &id).is_ok_and(|path| matches!(path.try_exists(), Ok(false))) => {
+                self.wakes.set(&id, None).await
+            }
+            rung => rung,
+        };
+        if let Err(error) = rung
+            && !self.closed.is_cancelled()
+        {
+            tracing::error!(actor = %id, %error, "an alarm failed and will ring again");
+        }
+    }
+}
+
+#[async_trait]
+impl Host for EmbeddedHost {
+    fn register(&self, kind: &'static str, waker: Arc<dyn Waker>) {
+        assert!(self.kinds.write().insert(kind, waker).is_none(), "two kinds of actor are named {kind}");
+    }
+
+    async fn call(&self, envelope: Envelope) -> Result<Bytes> {
+        let (host, id) = (self.arc(), envelope.to.clone());
+        to_the_end(async move {
+            host.visit(&id, envelope.create, |instance| async move { instance.deliver(envelope).await }).await
+        })
+        .await
+    }
+
+    fn subscribe(&self, id: ActorId, after: u64) -> BoxStream<'static, Result<Event>> {
+        let host = self.arc();
+        self.subscribers.follow(id.clone(), after, move |after| {
+            let (host, id) = (host.clone(), id.clone());
+            to_the_end(
+                async move { host.visit(&id, false, |instance| async move { instance.events(after).await }).await },
+            )
+        })
+    }
+
+    fn announce(&self, id: &ActorId) {
+        self.subscribers.announce(id);
+    }
+
+    fn is_watched(&self, id: &ActorId) -> bool {
+        self.subscribers.any(id)
+    }
+
+    async fn advance_alarm(&self, id: &ActorId, at: i64) -> Result<()> {
+        self.wakes.advance(id, at).await
+    }
+
+    async fn set_alarm(&self, id: &ActorId, at: Option<i64>) -> Result<()> {
+        self.wakes.set(id, at).await
+    }
+
+    fn keep_awake(&self, id: &ActorId) -> KeepAwake {
+        KeepAwake::new(self.residents.pin(id))
+    }
+
+    async fn destroy(&self, id: &ActorId) -> Result<()> {
+        let (host, id) = (self.arc(), id.clone());
+        to_the_end(async move {
+            let path = paths::database(&host.root, &id)?;
+            let pin = host.residents.pin(&id);
+            let mut slot = pin.slot().await;
+            if let Some(awake) = slot.take() {
+                awake.close().await;
+            }
+            blocking(move || Ok(paths::remove_database(&path)?)).await?;
+            host.subscribers.announce(&id);
+            host.wakes.set(&id, None).await
+        })
+        .await
+    }
+}
+
+/// Runs `work` to its end even if the caller goes away. Work that never waits stays on the caller's task.
+async fn to_the_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+    let mut work = Box::pin(work);
+    match poll_immediate(&mut work).await {
+        Some(outcome) => outcome,
+        None => tokio::spawn(work).await.map_err(Error::internal)?,
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}
+
+fn shutting_down() -> Error {
+    Error::unavailable("the server is shutting down")
+}

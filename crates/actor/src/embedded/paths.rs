@@ -1,0 +1,70 @@
+//! Where actors' databases lie on disk.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use wadi_error::{Error, Result};
+
+use crate::ActorId;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+/// Leaves room for SQLite's suffixes in a file name of 255 bytes.
+const MAX_NAME_BYTES: usize = 240;
+
+pub(super) fn database(root: &Path, id: &ActorId) -> Result<PathBuf> {
+    let mut path = root.to_owned();
+    for part in [id.workspace.as_str(), &id.kind, &id.key] {
+        let name = utf8_percent_encode(part, ESCAPED).to_string();
+        if name.is_empty() || name.len() > MAX_NAME_BYTES {
+            return Err(Error::invalid(format!("the id of this {} is empty or too long", id.kind)));
+        }
+        path.push(name);
+    }
+    Ok(path.with_extension("db"))
+}
+
+/// Creates a folder so that it is still there after a power cut.
+pub(super) fn create_folder(folder: &Path) -> io::Result<()> {
+    let folder = std::path::absolute(folder)?;
+    let missing = folder.ancestors().take_while(|ancestor| !ancestor.exists()).count();
+    fs::create_dir_all(&folder)?;
+    folder.ancestors().skip(1).take(missing).try_for_each(|parent| File::open(parent)?.sync_all())
+}
+
+pub(super) fn remove_database(path: &Path) -> io::Result<()> {
+    for extension in ["db", "db-wal", "db-shm"] {
+        match fs::remove_file(path.with_extension(extension)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    path.parent().filter(|folder| folder.exists()).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::WorkspaceId;
+
+    fn path_of(key: &str) -> PathBuf {
+        database(Path::new("/r"), &ActorId { workspace: WorkspaceId::new("w"), kind: "k".into(), key: key.into() })
+            .unwrap()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn each_key_has_its_own_file_inside_the_folder(a in "[./%2eEa\\x00é]{1,4}", b in "[./%2eEa\\x00é]{1,4}") {
+            let path = path_of(&a);
+            prop_assert_eq!(path.parent(), Some(Path::new("/r/w/k")));
+            prop_assert_eq!(path == path_of(&b), a == b);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What a host must offer: placing actors, waking them on time, and carrying their messages and events.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use serde::{Deserialize, Serialize};
+use wadi_error::Result;
+
+use crate::{ActorId, Waker};
+
+/// A message on its way to an actor.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Envelope {
+    pub to: ActorId,
+    /// Whether the actor is created if it doesn't exist.
+    pub create: bool,
+    /// A message that is sent again with the same id takes effect once. A host that retries sets one itself.
+    pub request_id: Option<String>,
+    pub name: std::borrow::Cow<'static, str>,
+    pub body: Bytes,
+}
+
+/// An entry in an actor's event log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    /// Counts up from 1.
+    pub sequence: u64,
+    pub json: String,
+}
+
+/// The actor is not evicted while this lives.
+pub struct KeepAwake {
+    _held: Box<dyn Send + Sync>,
+}
+
+impl KeepAwake {
+    pub fn new(held: impl Send + Sync + 'static) -> Self {
+        Self { _held: Box::new(held) }
+    }
+}
+
+#[async_trait]
+pub trait Host: Send + Sync {
+    fn register(&self, kind: &'static str, waker: Arc<dyn Waker>);
+
+    /// Delivers a message. Once begun, the work goes on even if the caller stops waiting.
+    async fn call(&self, envelope: Envelope) -> Result<Bytes>;
+
+    /// Every event after `after`, then each new one. It keeps no actor awake, and ends after an error.
+    fn subscribe(&self, id: ActorId, after: u64) -> BoxStream<'static, Result<Event>>;
+
+    /// Tells subscribers that the event log grew.
+    fn announce(&self, id: &ActorId);
+
+    fn is_watched(&self, id: &ActorId) -> bool;
+
+    /// Durably brings the actor's one alarm forward to `at`, unless it is already earlier.
+    async fn advance_alarm(&self, id: &ActorId, at: i64) -> Result<()>;
+
+    /// Replaces or clears the alarm.
+    async fn set_alarm(&self, id: &ActorId, at: Option<i64>) -> Result<()>;
+
+    fn keep_awake(&self, id: &ActorId) -> KeepAwake;
+
+    /// Stops the actor and deletes its database. Harmless if it doesn't exist.
+    async fn destroy(&self, id: &ActorId) -> Result<()>;
+}

@@ -1,0 +1,96 @@
+//! Who is calling, and what goes along with each of their calls.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+use wadi_actor::WorkspaceId;
+use wadi_error::Result;
+
+use crate::{Catalog, MethodInfo, View};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caller {
+    pub workspace: WorkspaceId,
+    pub principal: Principal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Principal {
+    /// A person, calling directly or from a script of their own.
+    Person { user: String },
+    /// The model in a chat.
+    Agent { chat: String },
+}
+
+impl Caller {
+    pub fn person(workspace: WorkspaceId, user: impl Into<String>) -> Self {
+        Self { workspace, principal: Principal::Person { user: user.into() } }
+    }
+
+    pub fn agent(workspace: WorkspaceId, chat: impl Into<String>) -> Self {
+        Self { workspace, principal: Principal::Agent { chat: chat.into() } }
+    }
+
+    pub fn is_person(&self) -> bool {
+        matches!(self.principal, Principal::Person { .. })
+    }
+}
+
+/// The setting of a call. A script's calls share their script's.
+#[derive(Clone)]
+pub struct Call {
+    pub caller: Caller,
+    pub catalog: Arc<Catalog>,
+    /// Fires when the caller no longer wants the result.
+    pub cancel: CancellationToken,
+    /// Refuses every method that writes.
+    pub read_only: bool,
+    pub observer: Option<Arc<dyn Observer>>,
+}
+
+impl Call {
+    pub fn new(catalog: Arc<Catalog>, caller: Caller) -> Self {
+        Self { caller, catalog, cancel: CancellationToken::new(), read_only: false, observer: None }
+    }
+
+    pub fn workspace(&self) -> &WorkspaceId {
+        &self.caller.workspace
+    }
+
+    /// A call that is cancelled with this one, and can also be cancelled alone.
+    pub fn child(&self) -> Self {
+        Self { cancel: self.cancel.child_token(), ..self.clone() }
+    }
+
+    /// Tells whoever is watching what a long method is doing, in one line.
+    pub fn progress(&self, text: &str) {
+        if let Some(observer) = &self.observer {
+            observer.progress(text);
+        }
+    }
+
+    /// Calls a method with JSON arguments, and returns its result as JSON.
+    pub async fn invoke(&self, method: &str, arguments: &str) -> Result<String> {
+        self.catalog.call(self, method, arguments).await
+    }
+
+    /// Calls a method with JSON arguments, and returns what the model should see.
+    pub async fn invoke_for_model(&self, method: &str, arguments: &str) -> Result<View> {
+        self.catalog.call_for_model(self, method, arguments).await
+    }
+}
+
+/// Sees what is done under a [`Call`], inside scripts too. A chat keeps its journal with this.
+#[async_trait]
+pub trait Observer: Send + Sync {
+    fn progress(&self, text: &str);
+
+    /// A valid, permitted call that writes is about to run. It doesn't if this fails. Returns a ticket for `end`.
+    async fn begin(&self, method: &MethodInfo, arguments: &str) -> Result<u64>;
+
+    /// The call's outcome: its result as JSON, or its error.
+    async fn end(&self, ticket: u64, method: &MethodInfo, outcome: Result<&str, &wadi_error::Error>);
+}

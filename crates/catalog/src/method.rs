@@ -1,0 +1,135 @@
+//! The definition of a method.
+
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use wadi_error::Result;
+
+use crate::{Call, schema, typescript};
+
+pub trait Method: Send + Sync + 'static {
+    const NAME: &'static str;
+    /// The heading that the method is listed under, such as "Files", "Projects", "History" or "Apps".
+    const GROUP: &'static str;
+    /// For models and people alike. The first sentence is the summary.
+    const DESCRIPTION: &'static str;
+    /// Valid arguments, as JSON.
+    const EXAMPLE: &'static str;
+    /// Other words that people would search for.
+    const KEYWORDS: &'static str = "";
+    const EFFECT: Effect;
+    const ACCESS: Access = Access::Anyone;
+    /// Whether the model gets it as a tool of its own, and not only inside scripts.
+    const DIRECT: bool = false;
+
+    /// A struct with `#[serde(deny_unknown_fields)]`, so that a misspelt argument is never ignored.
+    type Args: DeserializeOwned + JsonSchema + Send;
+    type Output: Serialize + JsonSchema + Send;
+
+    /// A method that can take long ends early, with `cancelled`, when `call.cancel` fires.
+    fn call(&self, call: &Call, args: Self::Args) -> impl Future<Output = Result<Self::Output>> + Send;
+
+    /// What the model sees when it calls the method directly. Scripts and HTTP always get the whole output.
+    fn view(output: Self::Output) -> View {
+        View::text(serde_json::to_string(&output).unwrap_or_default())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    /// Changes nothing itself, so it is safe to repeat. The calls that it makes are judged one by one.
+    Read,
+    Write,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Anyone,
+    /// It leaves the workspace or can't be undone, so the model may not call it.
+    PersonOnly,
+}
+
+/// A result as the model sees it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct View {
+    pub text: String,
+    pub images: Vec<Image>,
+    /// The call worked, but reports a failure, such as a script that threw.
+    pub failed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Image {
+    pub media_type: String,
+    pub base64: String,
+}
+
+impl View {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+/// A method's definition, as data.
+#[derive(Clone, Debug, Serialize)]
+pub struct MethodInfo {
+    pub name: String,
+    pub group: String,
+    pub description: String,
+    #[serde(skip)]
+    pub keywords: String,
+    pub effect: Effect,
+    pub access: Access,
+    pub direct: bool,
+    pub example_arguments: Value,
+    /// JSON Schema, with nothing in it that a model doesn't need.
+    pub input_schema: Value,
+    pub output_schema: Value,
+}
+
+impl MethodInfo {
+    pub(crate) fn of<M: Method>() -> Self {
+        let input_schema = schema::of_input::<M::Args>();
+        assert_eq!(
+            input_schema["additionalProperties"],
+            false,
+            "the arguments of {} must deny unknown fields",
+            M::NAME
+        );
+        if let Err(error) = serde_json::from_str::<M::Args>(M::EXAMPLE) {
+            panic!("the example of {} isn't valid: {error}", M::NAME);
+        }
+        Self {
+            name: M::NAME.into(),
+            group: M::GROUP.into(),
+            description: M::DESCRIPTION.into(),
+            keywords: M::KEYWORDS.into(),
+            effect: M::EFFECT,
+            access: M::ACCESS,
+            direct: M::DIRECT,
+            example_arguments: serde_json::from_str(M::EXAMPLE).unwrap_or_default(),
+            input_schema,
+            output_schema: schema::of_output::<M::Output>(),
+        }
+    }
+
+    /// The first sentence of the description.
+    pub fn summary(&self) -> &str {
+        let text = &self.description;
+        let ends_sentence = |&(at, _): &(usize, &str)| text[at + 1..].starts_with(char::is_whitespace);
+        text.match_indices('.').find(ends_sentence).map_or(text, |(at, _)| &text[..=at])
+    }
+
+    /// The method's TypeScript declaration, with each field's comment.
+    pub fn signature(&self) -> String {
+        let (input, output) = (typescript::documented(&self.input_schema), typescript::documented(&self.output_schema));
+        format!("tools.{}(args: {input}): Promise<{output}>", self.name)
+    }
+
+    /// A call, as a script would write it.
+    pub fn example(&self) -> String {
+        format!("await tools.{}({})", self.name, typescript::literal(&self.example_arguments))
+    }
+}

@@ -1,0 +1,96 @@
+//! Writes JSON Schemas as TypeScript types, which models read best.
+
+use serde_json::Value;
+
+/// The type on one line.
+pub(crate) fn compact(schema: &Value) -> String {
+    render(schema, None)
+}
+
+/// The type with a line and a comment for each field.
+pub(crate) fn documented(schema: &Value) -> String {
+    render(schema, Some(0))
+}
+
+/// A JSON value as a script would write it.
+pub(crate) fn literal(value: &Value) -> String {
+    match value {
+        Value::Array(items) => format!("[{}]", joined(items.iter().map(literal), ", ")),
+        Value::Object(fields) if !fields.is_empty() => {
+            let fields = fields.iter().map(|(name, value)| format!("{}: {}", key(name), literal(value)));
+            format!("{{ {} }}", joined(fields, ", "))
+        }
+        value => value.to_string(),
+    }
+}
+
+/// `depth` is `None` for the compact form.
+fn render(schema: &Value, depth: Option<usize>) -> String {
+    choices(schema, depth).join(" | ")
+}
+
+fn choices(schema: &Value, depth: Option<usize>) -> Vec<String> {
+    if let Some(value) = schema.get("const") {
+        return vec![value.to_string()];
+    }
+    if let Some(values) = schema["enum"].as_array() {
+        return values.iter().map(Value::to_string).collect();
+    }
+    if let Some(schemas) = schema["oneOf"].as_array().or(schema["anyOf"].as_array()) {
+        let alternatives: Vec<String> = schemas.iter().flat_map(|each| choices(each, depth)).collect();
+        return match schema.get("properties") {
+            Some(_) => vec![format!("{} & ({})", object(schema, depth), alternatives.join(" | "))],
+            None => alternatives,
+        };
+    }
+    match &schema["type"] {
+        Value::Array(types) => types.iter().map(|name| of_type(name, schema, depth)).collect(),
+        name => vec![of_type(name, schema, depth)],
+    }
+}
+
+fn of_type(name: &Value, schema: &Value, depth: Option<usize>) -> String {
+    match name.as_str() {
+        Some("integer") => "number".into(),
+        Some("object") => object(schema, depth),
+        Some("array") => match &choices(&schema["items"], depth)[..] {
+            [only] if !only.ends_with(')') => format!("{only}[]"),
+            several => format!("({})[]", several.join(" | ")),
+        },
+        Some(name) => name.into(),
+        None => "unknown".into(),
+    }
+}
+
+fn object(schema: &Value, depth: Option<usize>) -> String {
+    let Some(properties) = schema["properties"].as_object().filter(|properties| !properties.is_empty()) else {
+        return match &schema["additionalProperties"] {
+            Value::Null | Value::Bool(false) => "{}".into(),
+            values => format!("Record<string, {}>", render(values, depth)),
+        };
+    };
+    let is_required = |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|each| each == name));
+    let field = |name: &str, schema: &Value| {
+        let mark = if is_required(name) { "" } else { "?" };
+        format!("{}{mark}: {}", key(name), render(schema, depth.map(|depth| depth + 1)))
+    };
+    let Some(depth) = depth else {
+        return format!("{{ {} }}", joined(properties.iter().map(|(name, schema)| field(name, schema)), ", "));
+    };
+    let indent = "  ".repeat(depth);
+    let lines = properties.iter().map(|(name, schema)| {
+        let comment = schema["description"].as_str().map(|text| format!("{indent}  // {text}\n")).unwrap_or_default();
+        format!("{comment}{indent}  {};\n", field(name, schema))
+    });
+    format!("{{\n{}{indent}}}", joined(lines, ""))
+}
+
+fn key(name: &str) -> String {
+    let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$');
+    if is_identifier { name.into() } else { Value::from(name).to_string() }
+}
+
+fn joined(parts: impl Iterator<Item = String>, separator: &str) -> String {
+    parts.collect::<Vec<_>>().join(separator)
+}
