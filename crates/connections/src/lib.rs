@@ -1,1 +1,6 @@
 //! The vault that holds secrets.
+
+mod key;
+mod vault;
+
+pub use vault::Vault;

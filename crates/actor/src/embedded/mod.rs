@@ -61,7 +61,7 @@ impl EmbeddedHost {
     /// Takes the data directory, which no other host may hold. Register the actors, then call [`Self::start`].
     pub async fn open(data_dir: &Path, options: EmbeddedOptions) -> Result<Arc<Self>> {
         let root = data_dir.join("actors");
-        paths::create_folder(&root).context(format!("can't create {}", root.display()))?;
+        crate::create_private_folder(&root).context(format!("can't create {}", root.display()))?;
         let lock = File::create(data_dir.join("lock")).context(format!("can't write in {}", data_dir.display()))?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Error::conflict(format!(

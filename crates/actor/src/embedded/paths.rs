@@ -1,15 +1,14 @@
 //! Where actors' databases lie on disk.
 
 use std::{
-    fs::{self, File},
-    io,
+    fs, io,
     path::{Path, PathBuf},
 };
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use wadi_error::{Error, Result};
 
-use crate::ActorId;
+use crate::{ActorId, disk};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 /// Leaves room for SQLite's suffixes in a file name of 255 bytes.
@@ -27,22 +26,14 @@ pub(super) fn database(root: &Path, id: &ActorId) -> Result<PathBuf> {
     Ok(path.with_extension("db"))
 }
 
-/// Creates a folder so that it is still there after a power cut.
-pub(super) fn create_folder(folder: &Path) -> io::Result<()> {
-    let folder = std::path::absolute(folder)?;
-    let missing = folder.ancestors().take_while(|ancestor| !ancestor.exists()).count();
-    fs::create_dir_all(&folder)?;
-    folder.ancestors().skip(1).take(missing).try_for_each(|parent| File::open(parent)?.sync_all())
-}
-
 pub(super) fn remove_database(path: &Path) -> io::Result<()> {
     for extension in ["db", "db-wal", "db-shm"] {
-        match fs::remove_file(path.with_extension(extension)) {
+        match fs::remove_file(path.with_extension(extension)).and_then(|()| disk::sync_parent(path)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
             _ => {}
         }
     }
-    path.parent().filter(|folder| folder.exists()).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+    Ok(())
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ use wadi_error::{Error, Result};
 use super::{
     blocking,
     connection::{self, Failure, collect},
-    paths, untrusted,
+    untrusted,
 };
 use crate::{Db, MAX_ROWS_BYTES, Rows, Statement, UntrustedLimits, UntrustedOutcome};
 
@@ -65,7 +65,7 @@ impl SqliteDb {
                 return Ok(None);
             }
             if is_new {
-                path.parent().map_or(Ok(()), paths::create_folder)?;
+                path.parent().map_or(Ok(()), crate::create_private_folder)?;
             }
             let connection = connection::open_writer(&path, is_new).map_err(Failure::from)?;
             let mut writer = Writer { connection, ticks_left: Arc::new(AtomicI64::new(i64::MAX)) };

@@ -98,7 +98,7 @@ fn run_each(
                 return Err(rusqlite::Error::SqliteFailure(interrupted, None).into());
             }
             let changes_before = connection.total_changes();
-            let columns = prepared.column_names().into_iter().map(String::from).collect();
+            let columns = prepared.column_names().map(String::from).collect();
             let rows = collect(&mut prepared, &statement.params, &mut budget)?;
             outcomes.push(UntrustedOutcome {
                 columns,

@@ -1,0 +1,30 @@
+//! Writes to the local disk that survive a power cut. For hosts and start-up, never for actor code.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    path::{self, Path},
+};
+
+/// Creates a folder, and any missing parents, that only this user can enter.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    let folder = path::absolute(folder)?;
+    let missing = folder.ancestors().take_while(|ancestor| !ancestor.exists()).count();
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    folder.ancestors().take(missing).try_for_each(sync_parent)
+}
+
+/// Replaces a file, atomically, with a line that only this user can read.
+pub fn write_private_file(path: &Path, line: &str) -> io::Result<()> {
+    let draft = path.with_added_extension("new");
+    let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+    writeln!(file, "{line}")?;
+    file.sync_all()?;
+    fs::rename(draft, path)?;
+    sync_parent(&path::absolute(path)?)
+}
+
+pub(crate) fn sync_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), |parent| File::open(parent)?.sync_all())
+}
