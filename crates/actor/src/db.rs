@@ -43,6 +43,8 @@ pub struct UntrustedLimits {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct UntrustedOutcome {
+    /// The position of the statement that this is a part of.
+    pub statement: usize,
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Value>>,
     pub changes: u64,

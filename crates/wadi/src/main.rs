@@ -1,1 +1,17 @@
-fn main() {}
+//! The binary: arguments, configuration and wiring.
+
+mod client;
+mod commands;
+mod local_servers;
+mod wiring;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    commands::Command::parse().run().unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}

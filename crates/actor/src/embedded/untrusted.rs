@@ -89,7 +89,7 @@ fn run_each(
     is_over: impl Fn() -> bool,
 ) -> Result<Vec<UntrustedOutcome>, Failure> {
     let mut outcomes = Vec::new();
-    for statement in statements {
+    for (position, statement) in statements.iter().enumerate() {
         let mut parts = rusqlite::Batch::new(connection, &statement.sql);
         while let Some(mut prepared) = parts.next()? {
             // Very short statements end before SQLite reports any progress.
@@ -101,6 +101,7 @@ fn run_each(
             let columns = prepared.column_names().map(String::from).collect();
             let rows = collect(&mut prepared, &statement.params, &mut budget)?;
             outcomes.push(UntrustedOutcome {
+                statement: position,
                 columns,
                 rows,
                 changes: connection.total_changes() - changes_before,

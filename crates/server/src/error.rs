@@ -1,0 +1,44 @@
+//! How a failure looks over HTTP.
+
+use axum::{
+    Json,
+    response::{IntoResponse, Response},
+};
+use http::StatusCode;
+use serde_json::json;
+use wadi_error::{Error, Kind};
+
+pub(crate) type ApiResult<T> = Result<T, ApiError>;
+
+#[derive(Debug)]
+pub(crate) struct ApiError(pub Error);
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl ApiError {
+    pub fn status(&self) -> StatusCode {
+        match self.0.kind {
+            Kind::Invalid | Kind::Script => StatusCode::BAD_REQUEST,
+            Kind::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Kind::Denied => StatusCode::FORBIDDEN,
+            Kind::NotFound => StatusCode::NOT_FOUND,
+            Kind::Conflict | Kind::Cancelled => StatusCode::CONFLICT,
+            Kind::Limit => StatusCode::PAYLOAD_TOO_LARGE,
+            Kind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Kind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        }
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        if self.0.kind == Kind::Internal {
+            tracing::error!(error = %self.0, "a request failed");
+        }
+        (self.status(), Json(json!({ "error": self.0 }))).into_response()
+    }
+}

@@ -1,0 +1,9 @@
+//! Chats and their event streams, under /api/v1.
+
+use axum::Router;
+
+use crate::services::Shared;
+
+pub(super) fn routes() -> Router<Shared> {
+    Router::new()
+}

@@ -1,0 +1,57 @@
+//! Calling methods and running scripts.
+
+use axum::{
+    Router,
+    extract::State,
+    response::IntoResponse,
+    routing::{get, post},
+};
+use http::header::CONTENT_TYPE;
+use serde_json::{Value, json};
+use wadi_catalog::Call;
+use wadi_error::{Error, Result};
+
+use crate::{
+    auth::Auth,
+    error::ApiResult,
+    extract::{Json, Path, Text},
+    services::Shared,
+};
+
+pub(super) fn routes() -> Router<Shared> {
+    Router::new()
+        .route("/tools/{method}", post(call_method))
+        .route("/exec", post(exec))
+        .route("/methods", get(list))
+        .route("/methods.md", get(reference))
+}
+
+async fn call_method(
+    State(services): State<Shared>,
+    Auth(caller): Auth,
+    Path(method): Path<String>,
+    Text(arguments): Text,
+) -> ApiResult<impl IntoResponse> {
+    let result = invoke(services.call_as(caller), method, arguments).await?;
+    Ok(([(CONTENT_TYPE, "application/json")], result))
+}
+
+async fn exec(services: State<Shared>, auth: Auth, arguments: Text) -> ApiResult<impl IntoResponse> {
+    call_method(services, auth, Path("js_exec".into()), arguments).await
+}
+
+/// A client that hangs up cancels the call. The method still runs to its own end, so that it can clean up.
+async fn invoke(call: Call, method: String, arguments: String) -> Result<String> {
+    let on_hang_up = call.cancel.clone().drop_guard();
+    let result = tokio::spawn(async move { call.invoke(&method, &arguments).await }).await;
+    on_hang_up.disarm();
+    result.map_err(Error::internal)?
+}
+
+async fn list(State(services): State<Shared>, _: Auth) -> Json<Value> {
+    Json(json!({ "methods": services.catalog.methods().collect::<Vec<_>>() }))
+}
+
+async fn reference(State(services): State<Shared>, _: Auth) -> impl IntoResponse {
+    ([(CONTENT_TYPE, "text/markdown; charset=utf-8")], services.catalog.reference())
+}

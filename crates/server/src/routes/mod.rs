@@ -1,0 +1,58 @@
+//! The console's routes.
+
+mod chats;
+mod files;
+mod git;
+mod methods;
+mod model;
+mod session;
+
+use axum::{
+    Router,
+    extract::{DefaultBodyLimit, OriginalUri},
+    middleware::map_response,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use http::{
+    HeaderValue, Method, StatusCode,
+    header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS},
+};
+use wadi_error::Error;
+
+use crate::{error::ApiError, extract::MAX_BODY_BYTES, page, services::Shared};
+
+pub(crate) fn router(services: Shared) -> Router {
+    let api = Router::new()
+        .merge(chats::routes())
+        .merge(files::routes())
+        .merge(methods::routes())
+        .merge(model::routes())
+        .merge(session::routes())
+        .fallback(no_such_route)
+        .method_not_allowed_fallback(wrong_method)
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(map_response(keep_private));
+    Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/signin", get(session::sign_in))
+        .nest("/api/v1", api)
+        .merge(git::routes())
+        .merge(page::router(&services.address.app_origin("*")))
+        .with_state(services)
+}
+
+async fn keep_private(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}
+
+async fn no_such_route(OriginalUri(uri): OriginalUri) -> ApiError {
+    Error::not_found(format!("there is no route {}", uri.path())).into()
+}
+
+async fn wrong_method(method: Method, OriginalUri(uri): OriginalUri) -> impl IntoResponse {
+    (StatusCode::METHOD_NOT_ALLOWED, ApiError(Error::invalid(format!("{} doesn't take {method}", uri.path()))))
+}

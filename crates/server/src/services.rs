@@ -1,0 +1,26 @@
+//! Everything that the routes reach.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+use wadi_accounts::Accounts;
+use wadi_catalog::{Call, Caller, Catalog};
+
+use crate::Address;
+
+pub struct Services {
+    pub address: Address,
+    pub accounts: Accounts,
+    pub catalog: Arc<Catalog>,
+    /// Fires when the server begins to shut down. Endless replies, such as event streams, end then.
+    pub closing: CancellationToken,
+}
+
+/// The state of every route.
+pub(crate) type Shared = Arc<Services>;
+
+impl Services {
+    pub(crate) fn call_as(&self, caller: Caller) -> Call {
+        Call::new(self.catalog.clone(), caller)
+    }
+}

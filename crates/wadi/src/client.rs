@@ -1,0 +1,104 @@
+//! The commands' side of the HTTP API.
+
+use std::env;
+
+use reqwest::{Method, RequestBuilder, Response, Url};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use wadi_error::{Error, Result, with_causes};
+
+use crate::local_servers::{self, LocalServer};
+
+pub struct Client {
+    http: reqwest::Client,
+    pub url: Url,
+    token: String,
+}
+
+impl Client {
+    /// The server in `WADI_URL`, or else the one that runs on this machine.
+    pub fn find() -> Result<Self> {
+        let setting = |name| env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+        let url = setting("WADI_URL").map(|url| parse_url(&url)).transpose()?;
+        match (url, setting("WADI_TOKEN")) {
+            (Some(url), Some(token)) => Self::new(url, token),
+            (url, token) => {
+                let server = local_server(url.as_ref())?;
+                Self::new(parse_url(&server.url)?, token.map_or_else(|| server.token(), Ok)?)
+            }
+        }
+    }
+
+    pub fn new(url: Url, token: String) -> Result<Self> {
+        let mut http = wadi_toolchain::http_client();
+        if url.scheme() == "http" {
+            // A proxy would see the token, and loading the system's certificates takes longer than most calls.
+            http = http.no_proxy().tls_certs_only([]);
+        }
+        Ok(Self { http: http.build().map_err(|error| Error::internal(with_causes(&error)))?, url, token })
+    }
+
+    /// A request to the route under `/api/v1` that has these path segments.
+    pub fn request(&self, method: Method, segments: &[&str]) -> RequestBuilder {
+        let mut url = self.url.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(["api", "v1"]).extend(segments);
+        }
+        self.http.request(method, url).bearer_auth(&self.token)
+    }
+
+    /// Sends a request, and turns a failure back into the server's error.
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response> {
+        #[derive(Deserialize)]
+        struct Failure {
+            error: Error,
+        }
+
+        let response = request.send().await.map_err(|error| self.unreachable(error))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let not_ours = |_| Error::unavailable(format!("{} answered {status}; is it a Wadi server?", self.url));
+        Err(response.json::<Failure>().await.map_or_else(not_ours, |failure| failure.error))
+    }
+
+    pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        self.send(request).await?.json().await.map_err(|error| self.unreachable(error))
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, segments: &[&str], body: &impl Serialize) -> Result<T> {
+        self.json(self.request(Method::POST, segments).json(body)).await
+    }
+
+    fn unreachable(&self, error: reqwest::Error) -> Error {
+        Error::unavailable(format!("no answer from Wadi at {}: {}", self.url, with_causes(&error.without_url())))
+    }
+}
+
+fn parse_url(text: &str) -> Result<Url> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| Error::invalid(format!("WADI_URL must look like http://127.0.0.1:8787, but is {text:?}")))
+}
+
+fn local_server(wanted: Option<&Url>) -> Result<LocalServer> {
+    let mut running = local_servers::running();
+    if let Some(wanted) = wanted {
+        let origin = wanted.origin().ascii_serialization().replace("//localhost:", "//127.0.0.1:");
+        let found = running.into_iter().find(|server| server.url == origin);
+        return found
+            .ok_or_else(|| Error::invalid(format!("no server of yours runs here at {wanted}; set WADI_TOKEN too")));
+    }
+    let usual =
+        env::var_os("WADI_DATA").and_then(|dir| std::path::absolute(dir).ok()).or_else(local_servers::default_data_dir);
+    match (running.iter().position(|server| Some(&server.data_dir) == usual.as_ref()), running.len()) {
+        (Some(position), _) => Ok(running.swap_remove(position)),
+        (None, 1) => Ok(running.remove(0)),
+        (None, 0) => {
+            Err(Error::unavailable("no server is running; start one with `wadi serve`, or set WADI_URL and WADI_TOKEN"))
+        }
+        (None, _) => {
+            let urls: Vec<&str> = running.iter().map(|server| &*server.url).collect();
+            Err(Error::invalid(format!("several servers are running; set WADI_URL to one of {}", urls.join(", "))))
+        }
+    }
+}

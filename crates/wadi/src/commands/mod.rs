@@ -1,0 +1,87 @@
+//! The command line. Each command has a file.
+
+mod call;
+mod chat;
+mod exec;
+mod link;
+mod methods;
+mod serve;
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::{Args, Parser};
+use tokio::runtime::Builder;
+use wadi_error::{Context, Error, Result};
+
+/// A self-hosted AI software engineer.
+///
+/// Start with `wadi serve`. The other commands find that server by themselves, or by WADI_URL and WADI_TOKEN.
+#[derive(Parser)]
+#[command(name = "wadi", version)]
+pub enum Command {
+    /// Run the server, and print a link to its page
+    Serve(serve::Serve),
+    /// Chat in the terminal
+    Chat(chat::Chat),
+    /// Run a JavaScript or TypeScript script
+    Exec(exec::Exec),
+    /// Call one method
+    Call(call::Call),
+    /// List the methods, or explain one
+    Methods(methods::Methods),
+    /// Print a new link that signs a browser in
+    Link,
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        let is_server = matches!(self, Self::Serve(_));
+        let mut builder = if is_server { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+        let runtime = builder.enable_all().build()?;
+        let outcome = runtime.block_on(async {
+            match self {
+                Self::Serve(serve) => serve.run().await,
+                Self::Chat(chat) => chat.run().await,
+                Self::Exec(exec) => exec.run().await,
+                Self::Call(call) => call.run().await,
+                Self::Methods(methods) => methods.run().await,
+                Self::Link => link::run().await,
+            }
+        });
+        // A thread that still waits for the keyboard would hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    }
+}
+
+#[derive(Args)]
+struct DataDir {
+    /// Where everything is stored [default: ~/.local/share/wadi]
+    #[arg(long, env = "WADI_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+}
+
+impl DataDir {
+    fn path(&self) -> Result<PathBuf> {
+        let path = self.data.clone().or_else(crate::local_servers::default_data_dir);
+        Ok(std::path::absolute(path.ok_or_else(|| Error::invalid("there is no home folder; pass --data DIR"))?)?)
+    }
+}
+
+/// The text of a file, or of standard input for `-`.
+fn read_input(file: &Path) -> Result<String> {
+    let text = if file == "-" { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(file) };
+    text.map_err(Error::invalid).context(format!("can't read {}", file.display()))
+}
+
+/// Prints a command's result. A reader that has seen enough, such as `head`, is no failure.
+fn print(text: impl std::fmt::Display) -> Result<ExitCode> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}

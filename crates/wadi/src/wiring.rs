@@ -1,0 +1,20 @@
+//! Puts the feature crates together. Each one registers its own actors and methods.
+
+use std::{path::Path, sync::Arc};
+
+use wadi_accounts::Accounts;
+use wadi_actor::Actors;
+use wadi_catalog::Catalog;
+use wadi_connections::Vault;
+use wadi_error::Result;
+use wadi_server::{Address, Services};
+
+pub fn services(actors: &Actors, _data_dir: &Path, vault_key_file: &Path, address: Address) -> Result<Services> {
+    let accounts = Accounts::install(actors);
+    let _vault = Vault::install(actors, vault_key_file)?;
+
+    let catalog = Catalog::new();
+
+    let catalog = Arc::new(catalog);
+    Ok(Services { address, accounts, catalog, closing: Default::default() })
+}

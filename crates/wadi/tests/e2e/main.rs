@@ -1,0 +1,12 @@
+//! Drives the real binary through its public interface. It is one test binary, so that it links once.
+
+mod apps;
+mod builds;
+mod chats;
+mod commands;
+mod edge;
+mod evals;
+mod files;
+mod git;
+mod scripts;
+mod support;

@@ -1,0 +1,165 @@
+//! A running server for a test, and short ways to talk to it.
+
+use std::{
+    fs,
+    path::PathBuf,
+    process::{Output, Stdio},
+    time::{Duration, Instant},
+};
+
+use reqwest::{Method, RequestBuilder, Response, redirect::Policy};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    process::{Child, Command},
+};
+use wadi_error::{Error, Result};
+
+pub struct Server {
+    /// Declared first, so that it is killed before its folder is removed.
+    process: Child,
+    folder: TempDir,
+    env: Vec<(String, String)>,
+    pub port: u16,
+    pub token: String,
+    pub sign_in_link: String,
+    /// Follows no redirects and sends no token.
+    pub http: reqwest::Client,
+}
+
+impl Server {
+    pub async fn start() -> Self {
+        Self::start_with(&[]).await
+    }
+
+    /// `env` is added to the server's environment. `WADI_ACTOR_IDLE_MS=0` evicts actors after every message.
+    pub async fn start_with(env: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let env: Vec<_> = env.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let (process, sign_in_link) = launch(&folder, &env, 0).await;
+        let port = reqwest::Url::parse(&sign_in_link).unwrap().port().unwrap();
+        let token = fs::read_to_string(folder.path().join("data/owner-token")).unwrap().trim().to_owned();
+        let http = wadi_toolchain::http_client().no_proxy().tls_certs_only([]).redirect(Policy::none());
+        // A pooled connection would be stale after a restart.
+        let http = http.pool_max_idle_per_host(0).build().unwrap();
+        Self { process, folder, env, port, token, sign_in_link, http }
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id().unwrap()
+    }
+
+    /// `kill -9`.
+    pub async fn kill(&mut self) {
+        self.process.kill().await.unwrap();
+    }
+
+    /// `SIGTERM`, and waits for a clean exit.
+    pub async fn terminate(&mut self) {
+        kill_process(Pid::from_raw(self.pid() as i32).unwrap(), Signal::TERM).unwrap();
+        assert!(self.process.wait().await.unwrap().success());
+    }
+
+    /// Starts again with the same data and port, after [`Server::kill`] or [`Server::terminate`].
+    pub async fn start_again(&mut self) {
+        (self.process, self.sign_in_link) = launch(&self.folder, &self.env, self.port).await;
+    }
+
+    pub async fn crash_and_restart(&mut self) {
+        self.kill().await;
+        self.start_again().await;
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.port)
+    }
+
+    /// A request with the owner's token, to a path under `/api/v1`.
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, self.url(&format!("/api/v1{path}"))).bearer_auth(&self.token)
+    }
+
+    /// A request to an app, with no token.
+    pub fn visit(&self, method: Method, app: &str, path: &str) -> RequestBuilder {
+        self.http.request(method, self.url(path)).header("host", format!("{app}.localhost:{}", self.port))
+    }
+
+    pub async fn get(&self, path: &str) -> Result<Value> {
+        reply(self.request(Method::GET, path).send().await.unwrap()).await
+    }
+
+    pub async fn post(&self, path: &str, body: Value) -> Result<Value> {
+        reply(self.request(Method::POST, path).json(&body).send().await.unwrap()).await
+    }
+
+    pub async fn try_call(&self, method: &str, arguments: Value) -> Result<Value> {
+        self.post(&format!("/tools/{method}"), arguments).await
+    }
+
+    pub async fn call(&self, method: &str, arguments: Value) -> Value {
+        self.try_call(method, arguments).await.unwrap_or_else(|error| panic!("{method} failed: {error}"))
+    }
+
+    /// A script's whole outcome: `{ok, result, logs, error?}`.
+    pub async fn exec(&self, code: &str) -> Value {
+        self.post("/exec", json!({ "code": code })).await.unwrap()
+    }
+
+    /// Runs a command of the binary, which finds this server by itself.
+    pub async fn command(&self, arguments: &[&str], input: &str) -> Output {
+        let mut command = binary(&self.folder);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).await.unwrap();
+        child.wait_with_output().await.unwrap()
+    }
+}
+
+/// The JSON of a reply (null if it has no body), or the API's error.
+pub async fn reply(response: Response) -> Result<Value> {
+    let (status, body) = (response.status(), response.text().await.unwrap());
+    let parse = || serde_json::from_str(&body).unwrap_or_else(|_| panic!("{status} isn't JSON: {body}"));
+    let json: Value = if body.is_empty() { Value::Null } else { parse() };
+    if status.is_success() { Ok(json) } else { Err(serde_json::from_value::<Error>(json["error"].clone()).unwrap()) }
+}
+
+/// Waits for something that gives no signal of its own.
+pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !holds().await {
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+/// The binary, with none of the developer's own servers, settings or model keys in reach.
+fn binary(folder: &TempDir) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wadi"));
+    let is_own = |name: &str| {
+        name != "WADI_CACHE" && (name.starts_with("WADI_") || name.ends_with("_API_KEY") || name.ends_with("_BASE_URL"))
+    };
+    for (name, _) in std::env::vars_os().filter(|(name, _)| is_own(&name.to_string_lossy())) {
+        command.env_remove(name);
+    }
+    command.env("XDG_STATE_HOME", folder.path().join("state")).kill_on_drop(true);
+    command
+}
+
+async fn launch(folder: &TempDir, env: &[(String, String)], port: u16) -> (Child, String) {
+    let mut command = binary(folder);
+    command.args(["serve", "--listen", &format!("127.0.0.1:{port}"), "--data"]).arg(folder.path().join("data"));
+    let mut process = command.envs(env.iter().cloned()).stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
+    loop {
+        let line = lines.next_line().await.unwrap().expect("the server ended before it printed its link");
+        if line.contains("/signin?") {
+            return (process, line.trim().to_owned());
+        }
+    }
+}
