@@ -117,12 +117,15 @@ fn run_each(
 fn authorize(request: AuthContext<'_>) -> Authorization {
     use AuthAction::*;
     let among = |names: &[&str], name: &str| names.iter().any(|each| each.eq_ignore_ascii_case(name));
+    // The temporary database is outside the size limit.
+    let is_main = request.database_name == Some("main");
     let allowed = match request.action {
         Select | Recursive | Read { .. } | Insert { .. } | Update { .. } | Delete { .. } => true,
-        CreateTable { .. } | CreateIndex { .. } | CreateTrigger { .. } | CreateView { .. } | AlterTable { .. } => true,
+        AlterTable { .. } => true,
+        CreateTable { .. } | CreateIndex { .. } | CreateTrigger { .. } | CreateView { .. } => is_main,
         DropTable { .. } | DropIndex { .. } | DropTrigger { .. } | DropView { .. } | DropVtable { .. } => true,
         Reindex { .. } | Analyze { .. } => true,
-        CreateVtable { module_name, .. } => among(MODULES, module_name) && request.database_name == Some("main"),
+        CreateVtable { module_name, .. } => among(MODULES, module_name) && is_main,
         Function { function_name } => !among(FORBIDDEN_FUNCTIONS, function_name),
         Pragma { pragma_name, pragma_value } => {
             among(PRAGMAS, pragma_name) || (pragma_value.is_none() && among(READ_ONLY_PRAGMAS, pragma_name))

@@ -1,0 +1,96 @@
+//! SQL that a user wrote.
+
+use std::time::Duration;
+
+use wadi_actor::{Actor, Context, Handle, Routes, Statement, UntrustedLimits, UntrustedOutcome, Value, sql};
+use wadi_error::{Kind, Result};
+
+use crate::{Rig, workspace};
+
+pub struct Sandbox;
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Run(Vec<Statement>);
+
+impl Actor for Sandbox {
+    const KIND: &str = "sandbox";
+    const MIGRATIONS: &[&[&str]] = &[];
+    const BARE: bool = true;
+    type Env = ();
+
+    fn routes(routes: &mut Routes<Self>) {
+        routes.handle::<Run>();
+    }
+
+    async fn wake(_: &Context, (): ()) -> Result<Self> {
+        Ok(Self)
+    }
+}
+
+impl Handle<Run> for Sandbox {
+    type Reply = Vec<UntrustedOutcome>;
+
+    async fn handle(&mut self, cx: &Context, Run(statements): Run) -> Result<Self::Reply> {
+        let limits = UntrustedLimits { time: Duration::from_secs(1), database_bytes: 1 << 20, result_bytes: 1 << 20 };
+        cx.db.run_untrusted(statements, limits).await
+    }
+}
+
+async fn run(rig: &Rig, statement: Statement) -> Result<UntrustedOutcome> {
+    let sandbox = rig.actors.get_or_create::<Sandbox>(&workspace(), "db");
+    Ok(sandbox.call(Run(vec![statement])).await?.pop().unwrap())
+}
+
+pub async fn ordinary_sql_works(rig: Rig) {
+    assert!(run(&rig, sql!("SELECT * FROM sqlite_master")).await.unwrap().rows.is_empty(), "nothing of ours is there");
+    let schema = "CREATE TABLE t (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE); -- a comment; here
+        CREATE VIRTUAL TABLE words USING fts5(name);
+        CREATE TRIGGER indexed AFTER INSERT ON t BEGIN INSERT INTO words VALUES (new.name); END;
+        ALTER TABLE t ADD COLUMN extra; ALTER TABLE t RENAME COLUMN extra TO note; PRAGMA table_info(t);";
+    assert_eq!(run(&rig, sql!(schema)).await.unwrap().rows.len(), 3);
+    let insert = run(&rig, sql!("INSERT INTO t (name) VALUES (?)", "a; b")).await.unwrap();
+    assert_eq!((insert.last_row_id, insert.wrote), (1, true));
+
+    let clash =
+        run(&rig, sql!("INSERT INTO t (name) VALUES ('c'); INSERT OR ROLLBACK INTO t (name) VALUES ('c')")).await;
+    assert_eq!(clash.unwrap_err().message, "UNIQUE constraint failed: t.name");
+    let found = run(&rig.restart().await, sql!("SELECT name FROM words WHERE words MATCH 'b OR c'")).await.unwrap();
+    assert_eq!((found.columns, found.rows), (vec!["name".into()], vec![vec![Value::from("a; b")]]));
+}
+
+pub async fn sql_cannot_leave_its_database(rig: Rig) {
+    let outside = rig.folder.path().join("outside.db");
+    let path = outside.display();
+    for text in [
+        format!("ATTACH '{path}' AS other"),
+        format!("VACUUM INTO '{path}'"),
+        format!("COMMIT; VACUUM INTO '{path}'"),
+        format!("SELECT load_extension('{path}')"),
+        "PRAGMA journal_mode = OFF".into(),
+        "PRAGMA MAX_PAGE_COUNT = 1000000".into(),
+        "PRAGMA writable_schema = ON".into(),
+        "SELECT file FROM pragma_database_list".into(),
+        "CREATE TEMP TABLE t (a)".into(),
+        "CREATE TABLE temp.t (a)".into(),
+        "SAVEPOINT s".into(),
+    ] {
+        let kind = run(&rig, sql!(text.clone())).await.expect_err(&text).kind;
+        assert!(matches!(kind, Kind::Denied | Kind::Invalid), "{text}: {kind:?}");
+    }
+    assert!(!outside.exists());
+}
+
+pub async fn sql_is_bounded_in_time_and_size(rig: Rig) {
+    run(&rig, sql!("CREATE TABLE t (a); INSERT INTO t VALUES (1)")).await.unwrap();
+    let endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)";
+    for (text, cause) in [
+        (format!("{endless} SELECT count(*) FROM n"), "time limit"),
+        (format!("{endless} SELECT zeroblob(9000) FROM n"), "result is over"),
+        (format!("{endless} INSERT INTO t SELECT zeroblob(9000) FROM n"), "size limit"),
+        ("SELECT length(randomblob(900000000))".into(), "too big"),
+    ] {
+        let error = run(&rig, sql!(text)).await.unwrap_err();
+        assert!(error.kind == Kind::Limit && error.message.contains(cause), "{error:?}");
+    }
+    assert_eq!(run(&rig, sql!("SELECT a FROM t")).await.unwrap().rows, [[Value::Integer(1)]]);
+}
