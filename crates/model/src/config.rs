@@ -39,6 +39,17 @@ pub enum Effort {
     High,
 }
 
+impl Effort {
+    /// Tokens of reasoning, for models that have no levels.
+    pub(crate) fn budget(self) -> u64 {
+        match self {
+            Self::Low => 2048,
+            Self::Medium => 8192,
+            Self::High => 24_576,
+        }
+    }
+}
+
 /// Checked settings with their key: all that a request needs.
 #[derive(Clone, Debug)]
 pub struct ModelConfig {
@@ -46,8 +57,9 @@ pub struct ModelConfig {
     pub model: String,
     pub base_url: Url,
     pub api_key: Option<SecretString>,
+    /// What is known of the model, with `options` applied.
     pub info: ModelInfo,
-    pub reasoning: Option<Effort>,
+    pub options: Options,
 }
 
 impl ModelConfig {
@@ -62,8 +74,8 @@ impl ModelConfig {
             model: model.to_owned(),
             base_url: check_base_url(provider, settings.base_url.as_deref())?,
             api_key: check_key(provider, api_key)?,
-            info: settings.options.apply(ModelInfo::UNKNOWN)?,
-            reasoning: settings.options.reasoning,
+            info: settings.options.apply(ModelInfo::of(provider, model))?,
+            options: settings.options.clone(),
         })
     }
 
@@ -96,7 +108,7 @@ impl ModelConfig {
         format!("{}/{}", self.provider.id, self.model)
     }
 
-    fn from_variables(variable: &dyn Fn(&str) -> Option<String>) -> Result<Option<Self>> {
+    pub(crate) fn from_variables(variable: &dyn Fn(&str) -> Option<String>) -> Result<Option<Self>> {
         let Some(name) = variable("WADI_MODEL") else { return Ok(None) };
         let options = variable("WADI_MODEL_OPTIONS").map(|json| serde_json::from_str(&json)).transpose();
         let options = options.map_err(Error::invalid).context("WADI_MODEL_OPTIONS")?;
@@ -105,7 +117,7 @@ impl ModelConfig {
 
     fn named(name: &str, options: Options, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self> {
         let (provider, model) = name.trim().split_once('/').ok_or_else(|| {
-            Error::invalid(format!("{name:?} is not PROVIDER/MODEL, such as anthropic/claude-sonnet-4-6"))
+            Error::invalid(format!("{name:?} is not PROVIDER/MODEL, such as anthropic/claude-sonnet-5-6"))
         })?;
         let provider = Provider::named(provider)?;
         let base_url = variable(provider.base_url_variable);
@@ -132,6 +144,8 @@ impl Options {
             max_output_tokens,
             images: self.images.unwrap_or(known.images),
             prices: self.prices.or(known.prices),
+            surcharge: known.surcharge.filter(|_| self.prices.is_none()),
+            thinking: known.thinking,
         })
     }
 }
