@@ -5,12 +5,15 @@ use std::collections::HashMap;
 use futures::future::BoxFuture;
 use wadi_error::{Error, Result};
 
-use crate::{Access, Call, Effect, Method, MethodInfo, View, arguments, methods, nearest, reference, search::Index};
+use crate::{
+    Access, Call, Effect, Meter, Method, MethodInfo, View, arguments, methods, nearest, reference, search::Index,
+};
 
 pub struct Catalog {
     entries: Vec<Box<dyn Entry>>,
     by_name: HashMap<String, usize>,
     index: Index,
+    meter: Meter,
 }
 
 impl Default for Catalog {
@@ -22,7 +25,8 @@ impl Default for Catalog {
 impl Catalog {
     /// A catalog with only `search` and `describe`.
     pub fn new() -> Self {
-        let mut catalog = Self { entries: Vec::new(), by_name: HashMap::new(), index: Index::default() };
+        let mut catalog =
+            Self { entries: Vec::new(), by_name: HashMap::new(), index: Index::default(), meter: Meter::default() };
         catalog.add(methods::Search).add(methods::Describe);
         catalog
     }
@@ -34,6 +38,10 @@ impl Catalog {
         self.index.add(position, &info);
         self.entries.push(Box::new(Defined { info, method }));
         self
+    }
+
+    pub fn meter(&self) -> &Meter {
+        &self.meter
     }
 
     /// Every method, in the order added.

@@ -34,6 +34,7 @@
 mod arguments;
 mod call;
 mod catalog;
+mod meter;
 mod method;
 mod methods;
 mod reference;
@@ -44,5 +45,6 @@ mod typescript;
 
 pub use call::{Call, Caller, Observer, Principal};
 pub use catalog::Catalog;
+pub use meter::{Meter, Resource};
 pub use method::{Access, Effect, Image, Method, MethodInfo, View};
 pub use suggest::nearest;
