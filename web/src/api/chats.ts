@@ -1,0 +1,84 @@
+import type { Attachment, HistoryEvent, Question, Queued, SendMode, Status, Todo, Usage } from "./events";
+import { request, route } from "./http";
+
+export interface ChatSummary {
+  id: string;
+  title: string;
+  updated_at: number;
+}
+
+export interface ChatInfo {
+  id: string;
+  title: string;
+  status: Status;
+  replay: boolean;
+  model: string | null;
+  todos: Todo[];
+  question: Question | null;
+  queued: Queued[];
+  usage: Usage;
+}
+
+export interface HistoryPage {
+  events: HistoryEvent[];
+  more: boolean;
+  after: number;
+}
+
+export interface Outgoing {
+  text: string;
+  mode?: SendMode;
+  attachments?: Attachment[];
+}
+
+export const CHATS_PER_PAGE = 50;
+
+export async function listChats(search: string, before?: number): Promise<ChatSummary[]> {
+  const query = new URLSearchParams({ limit: String(CHATS_PER_PAGE) });
+  if (search) query.set("q", search);
+  if (before !== undefined) query.set("before", String(before));
+  return (await request<{ chats: ChatSummary[] }>("GET", `${route`/chats`}?${query}`)).chats;
+}
+
+export async function createChat(options: { replay?: boolean } = {}): Promise<string> {
+  return (await request<{ id: string }>("POST", route`/chats`, options)).id;
+}
+
+export function getChat(id: string): Promise<ChatInfo> {
+  return request("GET", route`/chats/${id}`);
+}
+
+export function getHistory(id: string, before?: number): Promise<HistoryPage> {
+  return request(
+    "GET",
+    before === undefined ? route`/chats/${id}/history` : route`/chats/${id}/history?before=${before}`,
+  );
+}
+
+export function sendMessage(id: string, message: Outgoing): Promise<unknown> {
+  return request("POST", route`/chats/${id}/messages`, message);
+}
+
+export function stopChat(id: string): Promise<unknown> {
+  return request("POST", route`/chats/${id}/stop`, {});
+}
+
+export function updateChat(id: string, change: { title?: string; model?: string }): Promise<unknown> {
+  return request("PATCH", route`/chats/${id}`, change);
+}
+
+export function deleteChat(id: string): Promise<unknown> {
+  return request("DELETE", route`/chats/${id}`);
+}
+
+export function rewindChat(id: string, message: number, files: boolean): Promise<{ text: string }> {
+  return request("POST", route`/chats/${id}/rewind`, { message, files });
+}
+
+export async function forkChat(id: string, message?: number): Promise<string> {
+  return (await request<{ id: string }>("POST", route`/chats/${id}/fork`, { message })).id;
+}
+
+export function exportUrl(id: string): string {
+  return route`/chats/${id}/export`;
+}

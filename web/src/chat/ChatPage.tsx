@@ -1,0 +1,156 @@
+import { useMutation } from "@tanstack/react-query";
+import { Clapperboard, MessageSquareOff, PanelRight } from "lucide-react";
+import { useMemo, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { forkChat, sendMessage, stopChat, updateChat } from "../api/chats";
+import type { EventOf } from "../api/events";
+import { refresh } from "../api/queries";
+import { ModelPicker } from "../model/ModelPicker";
+import { Panel } from "../panel/Panel";
+import { DeadEnd, TopBar } from "../shell/Shell";
+import { Button, buttonClass, IconButton, Spinner } from "../ui/Button";
+import { Loading, Problem } from "../ui/Feedback";
+import { useTitle } from "../ui/hooks";
+import { ChatMenu } from "./ChatMenu";
+import { Composer } from "./Composer";
+import { Conversation } from "./Conversation";
+import { setDraft } from "./drafts";
+import type { MessageActions } from "./Message";
+import { OpenQuestion, QueuedMessages, Todos } from "./Pending";
+import { RewindDialog } from "./RewindDialog";
+import { describeUsage } from "./usage";
+import { useChat } from "./useChat";
+import { usePanel } from "./usePanel";
+
+const PLACEHOLDERS = {
+  idle: "Ask for a change, or anything else",
+  running: "Steer the work while it runs",
+  waiting: "Write your answer",
+};
+
+export function ChatPage({ id }: { id: string }) {
+  const [, navigate] = useLocation();
+  const { panelFor, showPanel, showApp } = usePanel();
+  const { chat, connected, refusal, earlier, setModel } = useChat(id, showApp);
+  const panel = chat && panelFor(chat.history);
+  const [rewinding, setRewinding] = useState<number>();
+  useTitle(chat?.title ?? "");
+
+  // Stopping, answering and forking share one place for their errors.
+  const { mutate: act, error: failure } = useMutation({ mutationFn: (action: () => Promise<unknown>) => action() });
+  const actions = useMemo(() => {
+    async function fork(from?: EventOf<"user_message">) {
+      const forked = await forkChat(id, from?.message);
+      setDraft(forked, from?.text ?? "");
+      refresh("chats");
+      navigate(`/chats/${forked}`);
+    }
+    return {
+      rewind: ({ message }) => setRewinding(message),
+      fork: (from?: EventOf<"user_message">) => act(() => fork(from)),
+      preview: ({ app }) => showApp(app),
+    } satisfies MessageActions;
+  }, [id, act, navigate, showApp]);
+
+  if (refusal) {
+    return (
+      <DeadEnd icon={MessageSquareOff} title="This chat can't be opened">
+        {refusal.message}
+      </DeadEnd>
+    );
+  }
+
+  async function pickModel(model: string) {
+    await updateChat(id, { model });
+    setModel(model);
+  }
+  const stop = () => act(() => stopChat(id));
+
+  return (
+    <>
+      <div className={`flex min-w-0 flex-col ${panel ? "w-[38%] min-w-96 max-lg:hidden" : "flex-1"}`}>
+        <TopBar>
+          <h1 title={chat && describeUsage(chat.usage)} className="min-w-0 flex-1 truncate px-2 font-medium">
+            {chat && (chat.title || "Untitled chat")}
+          </h1>
+          {chat && <ChatMenu id={id} title={chat.title} onFork={() => actions.fork()} />}
+          {!panel && <IconButton icon={PanelRight} label="Show the preview and files" onClick={showPanel} />}
+        </TopBar>
+        {chat?.replay && (
+          <p className="flex gap-2.5 bg-warn-wash px-4.5 py-2 text-[13px] text-warn">
+            <Clapperboard size={15} className="mt-0.5 shrink-0" />
+            <span>
+              <strong className="font-semibold">This is a replay.</strong> The answers are recorded, and no model is
+              running. The tools, the build and the app are real.
+            </span>
+          </p>
+        )}
+        {chat ? (
+          <Conversation
+            chat={chat}
+            actions={actions}
+            top={
+              chat.more && (
+                <Button busy={earlier.isPending} onClick={() => earlier.mutate()} className="self-center">
+                  Show earlier messages
+                </Button>
+              )
+            }
+          />
+        ) : (
+          <Loading />
+        )}
+        <div className="px-3 pb-3 sm:px-4 sm:pb-4">
+          <div className="mx-auto flex max-w-[49rem] flex-col gap-2">
+            {!connected && (
+              <p
+                role="status"
+                className="flex items-center gap-2 rounded-xl bg-warn-wash px-3 py-2 text-[13px] text-warn"
+              >
+                <Spinner /> Reconnecting to the server…
+              </p>
+            )}
+            <Problem error={failure ?? earlier.error} />
+            {chat && (
+              <div className="flex max-h-[40dvh] flex-col gap-2 overflow-y-auto empty:hidden">
+                {chat.question && (
+                  <OpenQuestion question={chat.question} onAnswer={(text) => act(() => sendMessage(id, { text }))} />
+                )}
+                <Todos todos={chat.todos} />
+                <QueuedMessages queued={chat.queued} />
+              </div>
+            )}
+            {chat?.replay ? (
+              <div className="flex items-center gap-3 rounded-2xl border bg-raised py-3 pr-3 pl-4">
+                <p className="flex-1 text-soft">A recording can't take requests.</p>
+                {chat.status === "idle" ? (
+                  <Link href="/" className={buttonClass("primary")}>
+                    Start your own chat
+                  </Link>
+                ) : (
+                  <Button onClick={stop}>Stop</Button>
+                )}
+              </div>
+            ) : (
+              chat && (
+                <Composer
+                  chat={id}
+                  placeholder={PLACEHOLDERS[chat.status]}
+                  running={chat.status === "running"}
+                  onSend={(message) => sendMessage(id, message)}
+                  onStop={chat.status === "idle" ? undefined : stop}
+                >
+                  <ModelPicker model={chat.model} onPick={pickModel} />
+                </Composer>
+              )
+            )}
+          </div>
+        </div>
+      </div>
+      {panel && <Panel {...panel} />}
+      {rewinding !== undefined && (
+        <RewindDialog chat={id} message={rewinding} onClose={() => setRewinding(undefined)} />
+      )}
+    </>
+  );
+}

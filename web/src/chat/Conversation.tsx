@@ -1,0 +1,95 @@
+import { ArrowDown } from "lucide-react";
+import { useDeferredValue, useLayoutEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import { IconButton } from "../ui/Button";
+import { Answer, Message, type MessageActions } from "./Message";
+import { rowsOf } from "./rows";
+import type { ChatState } from "./state";
+import { ToolStep } from "./ToolStep";
+
+/** A reader this close to the end is following the chat. */
+const FOLLOWING_PX = 48;
+
+interface ConversationProps {
+  chat: ChatState;
+  actions: MessageActions;
+  /** What stands above the first loaded message. */
+  top: ReactNode;
+}
+
+export function Conversation({ chat, actions, top }: ConversationProps) {
+  // Parsing a long answer's Markdown must not hold up typing.
+  const shown = useDeferredValue(chat);
+  const { history, streaming, progress, status } = shown;
+  const rows = useMemo(() => rowsOf(history), [history]);
+  const scroller = useRef<HTMLDivElement>(null);
+  const lastPosition = useRef({ top: 0, fromEnd: 0 });
+  const [following, setFollowing] = useState(true);
+
+  const first = history[0];
+  useLayoutEffect(() => {
+    // Earlier messages arrived above: stay on what was being read.
+    scroller.current?.scrollTo({ top: scroller.current.scrollHeight - lastPosition.current.fromEnd });
+  }, [first]);
+  useLayoutEffect(() => {
+    if (following) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  }, [shown, following]);
+
+  function onScroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement) {
+    if (scrollHeight - scrollTop - clientHeight < FOLLOWING_PX) setFollowing(true);
+    else if (scrollTop < lastPosition.current.top) setFollowing(false);
+    lastPosition.current = { top: scrollTop, fromEnd: scrollHeight - scrollTop };
+  }
+
+  const calling = rows.some((row) => "steps" in row && row.steps.some(({ result }) => !result));
+  return (
+    <div className="relative flex min-h-0 flex-1 flex-col">
+      <div
+        ref={scroller}
+        onScroll={(event) => onScroll(event.currentTarget)}
+        className="relative overflow-y-auto px-4 sm:px-5"
+      >
+        <div
+          role="log"
+          aria-label="Conversation"
+          aria-busy={status === "running"}
+          className="mx-auto flex max-w-3xl flex-col gap-3.5 pt-3 pb-8"
+        >
+          {top}
+          {rows.map((row) =>
+            "event" in row ? (
+              <Message key={row.key} event={row.event} actions={actions} />
+            ) : (
+              <div key={row.key} className="divide-y overflow-hidden rounded-xl border bg-raised">
+                {row.steps.map(({ call, result }, index) => (
+                  <ToolStep
+                    key={index}
+                    call={call}
+                    result={result}
+                    progress={result ? undefined : progress.get(call.id)}
+                  />
+                ))}
+              </div>
+            ),
+          )}
+          {(streaming.text || streaming.reasoning) && <Answer text={streaming.text} reasoning={streaming.reasoning} />}
+          {status === "running" && !calling && !streaming.text && (
+            <p className="flex items-center gap-2.5 text-[13px] text-soft">
+              <span className="size-2 shrink-0 animate-pulse rounded-full bg-accent" />
+              {streaming.retry ?? "Thinking…"}
+            </p>
+          )}
+        </div>
+      </div>
+      {!following && (
+        <div className="absolute bottom-3 left-1/2 flex -translate-x-1/2 overflow-hidden rounded-full border bg-raised shadow-card">
+          <IconButton
+            icon={ArrowDown}
+            label="Go to the latest message"
+            onClick={() => setFollowing(true)}
+            className="-outline-offset-2"
+          />
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,110 @@
+import { AppWindow, Brain, ChevronRight, GitBranch, Paperclip, Undo2 } from "lucide-react";
+import { memo } from "react";
+import type { EventOf } from "../api/events";
+import { fileUrl } from "../api/files";
+import { useShell } from "../shell/Shell";
+import { Button, IconButton } from "../ui/Button";
+import { Problem } from "../ui/Feedback";
+import { Fold, FOLD_MARKER } from "../ui/Fold";
+import { baseName } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
+import type { ShownEvent } from "./rows";
+import { describeUsage } from "./usage";
+
+export interface MessageActions {
+  rewind: (message: EventOf<"user_message">) => void;
+  fork: (message: EventOf<"user_message">) => void;
+  preview: (deploy: EventOf<"preview">) => void;
+}
+
+export const Message = memo(function Message({ event, actions }: { event: ShownEvent; actions: MessageActions }) {
+  switch (event.type) {
+    case "user_message":
+      return <UserMessage event={event} actions={actions} />;
+    case "assistant_message":
+      return <Answer text={event.text} reasoning={event.reasoning} />;
+    case "preview":
+      return (
+        <div className="flex items-center gap-3 rounded-xl border bg-raised p-3 shadow-card">
+          <span className="grid size-9 shrink-0 place-items-center rounded-lg bg-accent-wash text-accent">
+            <AppWindow size={18} />
+          </span>
+          <div className="min-w-0 flex-1">
+            <p className="truncate font-medium">
+              Deployed {event.app} <span className="font-normal text-soft">· version {event.version}</span>
+            </p>
+            <p className="truncate text-xs text-soft">{event.url}</p>
+          </div>
+          <Button onClick={() => actions.preview(event)}>Preview</Button>
+        </div>
+      );
+    case "error":
+      return <TurnError error={event.error} />;
+    case "notice":
+      return (
+        <p className="flex items-center gap-3 text-center text-xs text-soft before:h-px before:min-w-6 before:flex-1 before:bg-line after:h-px after:min-w-6 after:flex-1 after:bg-line">
+          {event.text}
+        </p>
+      );
+    case "usage":
+      return (
+        event.turn.input_tokens + event.turn.output_tokens > 0 && (
+          <p className="-mt-1.5 text-xs text-soft">{describeUsage(event.turn)}</p>
+        )
+      );
+  }
+});
+
+export function Answer({ text, reasoning }: { text: string; reasoning: string | undefined }) {
+  const summary = (
+    <>
+      <Brain size={14} /> Reasoning <ChevronRight size={14} className={FOLD_MARKER} />
+    </>
+  );
+  return (
+    <article aria-label="Wadi" className="flex flex-col gap-2.5">
+      {reasoning && (
+        <Fold summary={summary} summaryClassName="w-fit rounded py-0.5 text-[13px] text-soft hover:text-ink">
+          <p className="mt-1.5 ml-1.5 border-l-2 pl-3.5 text-[13px] leading-relaxed whitespace-pre-wrap text-soft wrap-anywhere">
+            {reasoning}
+          </p>
+        </Fold>
+      )}
+      {text && <Markdown text={text} />}
+    </article>
+  );
+}
+
+function UserMessage({ event, actions }: { event: EventOf<"user_message">; actions: MessageActions }) {
+  return (
+    <article aria-label="You" className="group flex items-start justify-end gap-1 not-first:mt-3">
+      <div className="mt-1.5 flex opacity-0 transition group-focus-within:opacity-100 group-hover:opacity-100 pointer-coarse:opacity-100">
+        <IconButton icon={Undo2} label="Rewind to here" onClick={() => actions.rewind(event)} />
+        <IconButton icon={GitBranch} label="Fork from here" onClick={() => actions.fork(event)} />
+      </div>
+      <div className="flex min-w-0 flex-col gap-2 rounded-2xl rounded-br-md bg-wash px-4 py-2.5">
+        {event.text && <p className="text-[15px] leading-relaxed whitespace-pre-wrap wrap-anywhere">{event.text}</p>}
+        {event.attachments?.map(({ project, path }) => (
+          <a
+            key={path}
+            href={fileUrl(project, path)}
+            download
+            className="flex items-center gap-1.5 rounded-lg border bg-raised px-2.5 py-1.5 text-[13px]"
+          >
+            <Paperclip size={13} className="shrink-0 text-soft" />
+            <span className="truncate">{baseName(path)}</span>
+          </a>
+        ))}
+      </div>
+    </article>
+  );
+}
+
+function TurnError({ error }: { error: EventOf<"error">["error"] }) {
+  const { openModelSettings } = useShell();
+  return (
+    <Problem error={error}>
+      <Button onClick={openModelSettings}>Check the model settings</Button>
+    </Problem>
+  );
+}

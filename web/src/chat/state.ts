@@ -1,0 +1,82 @@
+import type { ChatInfo, HistoryPage } from "../api/chats";
+import type { ChatEvent, HistoryEvent } from "../api/events";
+
+/** How much of a running call's output is kept: its end. */
+const MAX_PROGRESS = 20_000;
+
+export interface ChatState extends ChatInfo {
+  history: HistoryEvent[];
+  /** Whether the server has history from before `history[0]`. */
+  more: boolean;
+  /** The answer so far, until an `assistant_message` replaces it. */
+  streaming: { text: string; reasoning: string; retry?: string };
+  /** Output of running calls, by call id. */
+  progress: ReadonlyMap<string, string>;
+}
+
+const NOTHING_STREAMED = { text: "", reasoning: "" };
+
+export function openChat(info: ChatInfo, { events, more }: HistoryPage): ChatState {
+  return { ...info, history: events, more, streaming: NOTHING_STREAMED, progress: new Map() };
+}
+
+export function withEarlier(chat: ChatState, { events, more }: HistoryPage): ChatState {
+  const first = chat.history[0]?.message ?? Infinity;
+  return { ...chat, more, history: [...events.filter(({ message }) => message < first), ...chat.history] };
+}
+
+export function withEvent(chat: ChatState, event: ChatEvent): ChatState {
+  const { streaming } = chat;
+  const recorded = (kept: HistoryEvent) => ({ ...chat, history: [...chat.history, kept] });
+
+  switch (event.type) {
+    case "user_message":
+    case "preview":
+    case "notice":
+      return recorded(event);
+    case "assistant_message":
+    case "error":
+      return { ...recorded(event), streaming: NOTHING_STREAMED };
+    case "tool_result": {
+      const progress = new Map(chat.progress);
+      progress.delete(event.call_id);
+      return {
+        ...recorded(event),
+        progress,
+        question: chat.question?.call_id === event.call_id ? null : chat.question,
+      };
+    }
+    case "usage":
+      return { ...recorded(event), usage: event.chat };
+    case "status":
+      return { ...chat, status: event.status, streaming: NOTHING_STREAMED };
+    case "text_delta":
+      return { ...chat, streaming: { text: streaming.text + event.text, reasoning: streaming.reasoning } };
+    case "reasoning_delta":
+      return { ...chat, streaming: { text: streaming.text, reasoning: streaming.reasoning + event.text } };
+    case "retry":
+      return { ...chat, streaming: { ...NOTHING_STREAMED, retry: event.text } };
+    case "tool_progress": {
+      const text = `${chat.progress.get(event.call_id) ?? ""}${event.text.trimEnd()}\n`;
+      const shown = text.length > MAX_PROGRESS ? `…${text.slice(-MAX_PROGRESS)}` : text;
+      return { ...chat, progress: new Map(chat.progress).set(event.call_id, shown) };
+    }
+    case "title":
+      return { ...chat, title: event.title };
+    case "todos":
+      return { ...chat, todos: event.todos };
+    case "question":
+      return { ...chat, question: event };
+    case "queued":
+      return { ...chat, queued: event.queued };
+    case "rewound":
+      return {
+        ...chat,
+        history: chat.history.filter(({ message }) => message < event.message),
+        streaming: NOTHING_STREAMED,
+      };
+    default:
+      // An event of a newer server.
+      return chat;
+  }
+}

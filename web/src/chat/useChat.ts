@@ -1,0 +1,50 @@
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useEffectEvent, useState } from "react";
+import { getHistory } from "../api/chats";
+import type { ChatEvent } from "../api/events";
+import { followChat } from "../api/follow";
+import type { ApiError } from "../api/http";
+import { noticeSignOut, refresh } from "../api/queries";
+import { openChat, withEarlier, withEvent, type ChatState } from "./state";
+
+const CHANGES_LIST = new Set<ChatEvent["type"]>(["title", "user_message", "status"]);
+const CHANGES_WORKSPACE = new Set<ChatEvent["type"]>(["tool_result", "preview", "status", "rewound"]);
+
+/** A chat's state, kept current. `onPreview` runs when a deploy finishes while the chat is open. */
+export function useChat(id: string, onPreview: () => void) {
+  const [chat, setChat] = useState<ChatState>();
+  const [connected, setConnected] = useState(true);
+  const [refusal, setRefusal] = useState<ApiError>();
+  const previewed = useEffectEvent(onPreview);
+
+  useEffect(() => {
+    const unmounted = new AbortController();
+    void followChat(
+      id,
+      {
+        opened: (info, history) => setChat(openChat(info, history)),
+        received(events) {
+          setChat((before) => before && events.reduce(withEvent, before));
+          if (events.some(({ type }) => CHANGES_LIST.has(type))) refresh("chats");
+          if (events.some(({ type }) => CHANGES_WORKSPACE.has(type))) refresh("workspace");
+          if (events.some(({ type }) => type === "preview")) previewed();
+        },
+        connected: setConnected,
+        refused(error) {
+          noticeSignOut(error);
+          setRefusal(error);
+        },
+      },
+      unmounted.signal,
+    );
+    return () => unmounted.abort();
+  }, [id]);
+
+  const earlier = useMutation({
+    mutationFn: () => getHistory(id, chat?.history[0]?.message),
+    onSuccess: (page) => setChat((before) => before && withEarlier(before, page)),
+  });
+  const setModel = (model: string) => setChat((before) => before && { ...before, model });
+
+  return { chat, connected, refusal, earlier, setModel };
+}

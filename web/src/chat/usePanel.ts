@@ -1,0 +1,32 @@
+import { useCallback, useState } from "react";
+import type { HistoryEvent } from "../api/events";
+import type { PanelProps, Tab } from "../panel/Panel";
+import { projectOf } from "./describe";
+
+/** Tailwind's `lg`. Below it, the panel takes the chat's place. */
+const sideBySide = matchMedia("(min-width: 64rem)");
+
+/** The panel beside a chat. Until the person chooses, it follows the chat's latest work. */
+export function usePanel() {
+  const [chosenOpen, setOpen] = useState<boolean>();
+  const [tab, setTab] = useState<Tab>("preview");
+  const [chosenApp, setApp] = useState<string>();
+
+  const showApp = useCallback((app?: string) => {
+    setApp(app);
+    setTab("preview");
+    setOpen(true);
+  }, []);
+
+  /** What the panel shows, or nothing if it is closed. */
+  function panelFor(history: HistoryEvent[]): PanelProps | undefined {
+    const deploys = history.filter((event) => event.type === "preview");
+    const deploy = deploys.findLast(({ app }) => app === chosenApp) ?? deploys.at(-1);
+    if (!(chosenOpen ?? (deploy && sideBySide.matches))) return undefined;
+    const calls = history.flatMap((event) => (event.type === "assistant_message" ? event.tool_calls : []));
+    const project = calls.map(projectOf).findLast(Boolean);
+    return { tab, deploy, project, onTab: setTab, onClose: () => setOpen(false) };
+  }
+
+  return { panelFor, showPanel: () => setOpen(true), showApp };
+}

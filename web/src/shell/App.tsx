@@ -1,0 +1,47 @@
+import { useQuery } from "@tanstack/react-query";
+import { Compass, Unplug } from "lucide-react";
+import { Route, Switch } from "wouter";
+import { signedInQuery } from "../api/queries";
+import { ChatPage } from "../chat/ChatPage";
+import { NewChat } from "../chat/NewChat";
+import { Button } from "../ui/Button";
+import { Empty, Loading } from "../ui/Feedback";
+import { OpenApp } from "./OpenApp";
+import { DeadEnd, Shell } from "./Shell";
+import { SignedOut } from "./SignedOut";
+
+export function App() {
+  const session = useQuery(signedInQuery);
+
+  if (session.data === false) return <SignedOut />;
+  if (session.data === undefined) {
+    return (
+      <main className="flex h-dvh">
+        {session.error ? (
+          <Empty icon={Unplug} title="No answer from the server">
+            {session.error.message}
+            <Button onClick={() => void session.refetch()}>Try again</Button>
+          </Empty>
+        ) : (
+          <Loading />
+        )}
+      </main>
+    );
+  }
+  return (
+    <Switch>
+      <Route path="/open/:app">{({ app }) => <OpenApp app={app} />}</Route>
+      <Route>
+        <Shell>
+          <Switch>
+            <Route path="/" component={NewChat} />
+            <Route path="/chats/:id">{({ id }) => <ChatPage key={id} id={id} />}</Route>
+            <Route>
+              <DeadEnd icon={Compass} title="There is no such page" />
+            </Route>
+          </Switch>
+        </Shell>
+      </Route>
+    </Switch>
+  );
+}

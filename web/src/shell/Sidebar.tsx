@@ -1,0 +1,95 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Cpu, LogOut, Monitor, Moon, PanelLeft, Search, SquarePen, Sun } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { request, route } from "../api/http";
+import { modelQuery } from "../api/model";
+import { buttonClass, IconButton } from "../ui/Button";
+import { Problem } from "../ui/Feedback";
+import { useSettled } from "../ui/hooks";
+import { ChatList } from "./ChatList";
+import { applyTheme, savedTheme } from "./theme";
+
+interface SidebarProps {
+  onClose: () => void;
+  onNavigate: () => void;
+  onChooseModel: () => void;
+}
+
+export function Sidebar({ onClose, onNavigate, onChooseModel }: SidebarProps) {
+  const [search, setSearch] = useState("");
+  const settledSearch = useSettled(search.trim());
+  const model = useQuery(modelQuery).data;
+  // Loading the page again drops all that it has cached.
+  const signOut = useMutation({
+    mutationFn: () => request("DELETE", route`/session`),
+    onSuccess: () => location.assign("/"),
+  });
+  return (
+    <aside
+      aria-label="Sidebar"
+      className="z-20 flex w-64 shrink-0 flex-col border-r bg-sunken max-xl:fixed max-xl:inset-y-0 max-xl:shadow-float"
+    >
+      <div className="flex h-13 shrink-0 items-center gap-2 pr-2.5 pl-4">
+        <img src="/icon.svg" alt="" className="size-6" />
+        <span className="flex-1 text-base font-semibold tracking-tight">Wadi</span>
+        <IconButton icon={PanelLeft} label="Hide the chats" onClick={onClose} />
+      </div>
+      <div className="flex flex-col gap-1.5 px-2.5">
+        <Link href="/" onClick={onNavigate} className={`${buttonClass()} h-9`}>
+          <SquarePen size={15} />
+          New chat
+        </Link>
+        <label className="relative">
+          <Search size={15} className="absolute top-2.5 left-2.5 text-soft" />
+          <input
+            id="chat-search"
+            type="search"
+            aria-label="Search chats"
+            placeholder="Search chats"
+            autoComplete="off"
+            value={search}
+            onChange={(event) => setSearch(event.target.value)}
+            className="h-9 w-full rounded-lg pr-2 pl-8.5 -outline-offset-2 hover:bg-wash max-sm:text-base"
+          />
+        </label>
+      </div>
+      <ChatList search={settledSearch} onNavigate={onNavigate} />
+      <Problem error={signOut.error} className="m-2.5" />
+      <div className="flex items-center border-t p-2.5">
+        <button
+          type="button"
+          onClick={onChooseModel}
+          className="flex h-8 min-w-0 flex-1 items-center gap-2 rounded-lg px-2 text-[13px] text-soft hover:bg-wash hover:text-ink"
+        >
+          <Cpu size={15} className="shrink-0" />
+          <span className="sr-only">Model settings:</span>
+          <span className="truncate">{model && (model.configured ? model.model : "No model yet")}</span>
+        </button>
+        <ThemeButton />
+        <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />
+      </div>
+    </aside>
+  );
+}
+
+const THEMES = {
+  system: { icon: Monitor, next: "light" },
+  light: { icon: Sun, next: "dark" },
+  dark: { icon: Moon, next: "system" },
+} as const;
+
+function ThemeButton() {
+  const [theme, setTheme] = useState(savedTheme);
+  const { icon, next } = THEMES[theme];
+  return (
+    <IconButton
+      icon={icon}
+      label={`Theme: ${theme}. Switch to ${next}`}
+      onClick={() => {
+        applyTheme(next);
+        setTheme(next);
+      }}
+    />
+  );
+}

@@ -1,0 +1,81 @@
+import { Image } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import ReactMarkdown, { type Components } from "react-markdown";
+import remarkGfm from "remark-gfm";
+import { Boundary } from "./Boundary";
+import { CopyButton } from "./Button";
+import { Code } from "./Code";
+
+/** Longer text is shown plain, since parsing it would freeze the page. */
+const MAX_PARSED = 100_000;
+
+/** Keeps web and mail addresses. Nothing that a model wrote may point into the console. */
+function outsideUrl(address: string): string | undefined {
+  const url = URL.parse(address);
+  return url && ["http:", "https:", "mailto:"].includes(url.protocol) && url.origin !== location.origin
+    ? url.href
+    : undefined;
+}
+
+function Link({ href, children }: { href: string | undefined; children: ReactNode }) {
+  if (!href) return <span>{children}</span>;
+  return (
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
+}
+
+const COMPONENTS: Components = {
+  a: ({ href, children }) => <Link href={href}>{children}</Link>,
+  // Loading an image would send its address, and whatever was written into it, to a stranger.
+  img: ({ src, alt }) => (
+    <Link href={src}>
+      <Image size={14} className="mr-1 inline align-[-2px]" />
+      {alt || "Image"}
+    </Link>
+  ),
+  table: ({ children }) => (
+    <div tabIndex={0} className="table-frame overflow-x-auto rounded-xl border">
+      <table>{children}</table>
+    </div>
+  ),
+  pre({ node }) {
+    const element = node?.children[0];
+    if (element?.type !== "element") return null;
+    const code = element.children
+      .map((child) => (child.type === "text" ? child.value : ""))
+      .join("")
+      .replace(/\n$/, "");
+    const language = String(element.properties.className ?? "").replace("language-", "");
+    return (
+      <figure className="overflow-hidden rounded-xl border bg-raised">
+        <figcaption className="flex h-8 items-center justify-between border-b bg-sunken pl-3.5 text-xs text-soft">
+          <span className="truncate">{language || "text"}</span>
+          <CopyButton text={code} label="Copy the code" />
+        </figcaption>
+        <Code code={code} language={language} />
+      </figure>
+    );
+  },
+};
+
+const PLUGINS = [remarkGfm];
+
+/** Untrusted Markdown. It becomes React elements, never HTML, and loads nothing. */
+export const Markdown = memo(function Markdown({ text }: { text: string }) {
+  const plain = <p className="whitespace-pre-wrap">{text}</p>;
+  return (
+    <div className="prose">
+      {text.length > MAX_PARSED ? (
+        plain
+      ) : (
+        <Boundary fallback={plain}>
+          <ReactMarkdown components={COMPONENTS} remarkPlugins={PLUGINS} urlTransform={outsideUrl}>
+            {text}
+          </ReactMarkdown>
+        </Boundary>
+      )}
+    </div>
+  );
+});
