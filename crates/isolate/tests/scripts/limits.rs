@@ -1,0 +1,98 @@
+//! Scripts that take too much, and scripts that are stopped.
+
+use std::time::Duration;
+
+use serde_json::json;
+use wadi_error::Kind;
+
+use crate::support::{Scripts, assert_has};
+
+#[tokio::test]
+async fn nothing_outlasts_the_time_limit() {
+    let scripts = Scripts::new();
+    for code in [
+        "for (;;) try {} finally {}",
+        "for (;;) await 0",
+        "/(a+)+$/.test('a'.repeat(60) + '!')",
+        "for (;;) await new Promise((done) => setImmediate(done))",
+        "await tools.echo({ wait_ms: 60_000 })",
+    ] {
+        let error = scripts.isolates.exec(&scripts.call, code, Some(200)).await.error.unwrap();
+        assert_eq!(error.kind, Kind::Limit, "{code}");
+        assert_has(&error.message, "time");
+    }
+    for timeout_ms in [0, 600_001] {
+        assert_eq!(
+            scripts.isolates.exec(&scripts.call, "1", Some(timeout_ms)).await.error.unwrap().kind,
+            Kind::Invalid
+        );
+    }
+}
+
+#[tokio::test]
+async fn other_limits_name_their_cause_and_keep_the_log() {
+    let scripts = Scripts::new();
+    for (code, cause) in [
+        ("const a = []; for (let i = 0; i < 50; i++) try { a.push(new Uint8Array(1e7)) } catch {}", "out of memory"),
+        ("new ArrayBuffer(2e9)", "out of memory"),
+        (
+            "const value = 'x'.repeat(1e6); for (let i = 0; i < 300; i++) tools.echo({ value, wait_ms: 9000 })",
+            "out of memory",
+        ),
+        ("for (let i = 0; i < 20; i++) console.log('x'.repeat(1e6))", "console output"),
+        ("console.log('é'.repeat(2e7))", "console output"),
+        ("for (let i = 0; i < 2e5; i++) console.log()", "console output"),
+        ("'x'.repeat(17 << 20)", "the result would be over 16 MiB"),
+        ("let a = 'x'.repeat(1000); for (let i = 0; i < 60; i++) a = [a, a]; a", "the result would be over 16 MiB"),
+        ("let a; for (let i = 0; i < 1e4; i++) a = [a]; a", "nested over 100 deep"),
+        ("await tools.echo({ value: 'x'.repeat(17 << 20) })", "the arguments would be over 16 MiB"),
+    ] {
+        let outcome = scripts.exec(&format!("console.log('before');\n{code}")).await;
+        let error = outcome.error.expect(code);
+        assert_eq!((error.kind, &*outcome.logs[0]), (Kind::Limit, "before"), "{code}");
+        assert_has(&error.message, cause);
+    }
+    assert_has(&scripts.error(&" ".repeat(5 << 20)).await.message, "the script is over 4 MiB");
+    assert_has(&scripts.error(&"[".repeat(1 << 20)).await.message, "nested too deeply");
+}
+
+#[tokio::test]
+async fn the_number_of_calls_is_limited() {
+    let code = "for (let i = 0; i < 101; i++) await Promise.all(Array.from({ length: 1000 }, () => tools.echo()))";
+    assert_has(&Scripts::new().error(code).await.message, "over 100000 calls");
+}
+
+#[tokio::test]
+async fn garbage_does_not_count_against_memory() {
+    let code = "for (let i = 0; i < 4000; i++) { const cycle = { bytes: new Uint8Array(1e5) }; cycle.self = cycle } 1";
+    assert_eq!(Scripts::new().value(code).await, 1);
+}
+
+#[tokio::test]
+async fn cancelling_stops_the_script_and_its_calls() {
+    let scripts = Scripts::new();
+    let cancel = async {
+        while scripts.seen.lock().is_empty() {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        scripts.call.cancel.cancel();
+    };
+    let code = "tools.echo({ wait_ms: 60_000 }); tools.echo({ value: 'started' }); for (;;) {}";
+    let (outcome, ()) = tokio::join!(scripts.exec(code), cancel);
+    assert_eq!(outcome.error.unwrap().kind, Kind::Cancelled);
+    assert_eq!(outcome.logs, ["[warn] 1 call(s) were still running, and may have taken effect."]);
+    assert_eq!(*scripts.seen.lock(), [json!("started"), json!("cancelled")]);
+}
+
+#[tokio::test]
+async fn scripts_start_fresh_and_run_side_by_side() {
+    let scripts = Scripts::new();
+    let code = "const fresh = globalThis.left === undefined && [].also === undefined;
+        globalThis.left = Array.prototype.also = 1;
+        await new Promise((done) => setTimeout(done, 20));
+        fresh ? [Math.random(), crypto.randomUUID()] : null.stale";
+    let values = futures::future::join_all((0..40).map(|_| scripts.value(code))).await;
+    for column in 0..2 {
+        assert_eq!(values.iter().map(|value| &value[column]).collect::<std::collections::HashSet<_>>().len(), 40);
+    }
+}

@@ -1,0 +1,7 @@
+mod calls;
+mod errors;
+mod forms;
+mod globals;
+mod limits;
+mod support;
+mod values;
