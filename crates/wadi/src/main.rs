@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    wadi_isolate::run_if_child();
     commands::Command::parse().run().unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::FAILURE

@@ -7,13 +7,15 @@ use wadi_actor::Actors;
 use wadi_catalog::Catalog;
 use wadi_connections::Vault;
 use wadi_error::Result;
+use wadi_isolate::Isolates;
 use wadi_server::{Address, Services};
 
 pub fn services(actors: &Actors, _data_dir: &Path, vault_key_file: &Path, address: Address) -> Result<Services> {
     let accounts = Accounts::install(actors);
     let _vault = Vault::install(actors, vault_key_file)?;
 
-    let catalog = Catalog::new();
+    let mut catalog = Catalog::new();
+    Isolates::install(&mut catalog)?;
 
     let catalog = Arc::new(catalog);
     Ok(Services { address, accounts, catalog, closing: Default::default() })
