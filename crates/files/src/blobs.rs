@@ -132,7 +132,6 @@ impl Blobs {
         self.content(id).await?.load(&self.shelf).await
     }
 
-    #[allow(dead_code, reason = "for history")]
     pub async fn get_many(&self, ids: &[ObjectId]) -> Result<Vec<Bytes>> {
         let sized = ids.iter().zip(self.sizes(ids).await?).map(|(&id, size)| BlobRef { id, size: size.unwrap_or(0) });
         let mut all = Vec::with_capacity(ids.len());

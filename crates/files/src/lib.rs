@@ -94,6 +94,11 @@ impl Files {
         self.services.store.namespace(namespace)
     }
 
+    /// The folder of [`Files::temp_file`], for other files with no name.
+    pub fn temp_dir(&self) -> &Path {
+        self.services.store.temp_dir()
+    }
+
     /// A file with no name, in the data directory, which is gone once closed, or after a crash.
     pub fn temp_file(&self) -> Result<std::fs::File> {
         self.services.store.temp_file()

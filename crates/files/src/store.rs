@@ -67,6 +67,10 @@ impl Store {
         Arc::new(PrefixStore::new(self.objects.clone(), name))
     }
 
+    pub fn temp_dir(&self) -> &Path {
+        &self.data_dir
+    }
+
     pub fn temp_file(&self) -> Result<fs::File> {
         Ok(tempfile::tempfile_in(&self.data_dir)?)
     }

@@ -1,23 +1,55 @@
-//! A project's git history.
+//! A project's history, as real git objects.
+//!
+//! The project's files are the working tree of the branch `main`. A commit shares their blobs and adds only the
+//! trees above what changed. What arrives in a pack stays as it came, compressed and in deltas, until it is
+//! checked out.
 
-use wadi_actor::{Routes, Storage};
-use wadi_catalog::Catalog;
+mod checkout;
+mod commit;
+mod delta;
+mod editor;
+mod graph;
+mod methods;
+mod object;
+mod reader;
+mod refs;
+mod repository;
+mod schema;
+mod store;
+#[cfg(test)]
+mod tests;
+mod transfer;
+mod trees;
+mod update;
+
+pub use commit::{Author, Committed};
+pub use delta::Delta;
+pub use graph::{Node, Range};
+pub(crate) use methods::add_methods;
+pub use object::{Form, Header, Stored, check_name, check_object_size};
+pub use reader::Reader;
+pub use refs::{MAIN, Ref, RefUpdate};
+pub use repository::Repository;
+pub(crate) use schema::{PINNED, SCHEMA, TABLES, stored_bytes};
+pub use transfer::Transfer;
+pub use update::Policy;
+use wadi_actor::{Context, Routes};
 use wadi_error::Result;
 
-use crate::{Files, actor::ProjectActor};
+use crate::actor::ProjectActor;
 
-/// History's tables, in the project's database.
-pub(crate) const SCHEMA: &[&str] = &[];
-/// The tables that a fork copies, row for row.
-pub(crate) const TABLES: &[&str] = &[];
-/// An SQL condition on `blobs.id`: whether history needs that blob.
-pub(crate) const PINNED: &str = "0";
-
-/// What history counts for against the project's quota, beside its blobs.
-pub(crate) async fn stored_bytes(_: &Storage) -> Result<u64> {
-    Ok(0)
+pub(crate) fn routes(routes: &mut Routes<ProjectActor>) {
+    routes.handle::<commit::Commit>().handle::<checkout::Revert>();
+    routes.handle::<transfer::BeginTransfer>().handle::<transfer::AddToTransfer>();
+    routes.handle::<transfer::DiscardTransfer>().handle::<update::UpdateRefs>();
+    routes.answer::<repository::ListRefs>().answer::<repository::DescribeObjects>();
+    routes.answer::<repository::PageOfObjects>().answer::<repository::NodesNear>();
+    routes.answer::<repository::Resolve>().answer::<methods::Compare>();
 }
 
-pub(crate) fn routes(_: &mut Routes<ProjectActor>) {}
-
-pub(crate) fn add_methods(_: &mut Catalog, _: &Files) {}
+impl ProjectActor {
+    fn history(&self, cx: &Context) -> Result<store::Store> {
+        self.exists()?;
+        Ok(store::Store { db: cx.db.clone(), blobs: self.blobs.clone() })
+    }
+}

@@ -28,7 +28,7 @@ struct Level<'a> {
     is_skipped: bool,
 }
 
-pub(super) struct Filter<'a> {
+pub(crate) struct Filter<'a> {
     project: &'a ProjectActor,
     /// Whoever names a path wants it searched, even if it is ignored.
     root: &'a str,

@@ -21,9 +21,9 @@ use tokio_util::task::AbortOnDropHandle;
 use wadi_actor::{Answer, Context, Routes};
 use wadi_error::{Error, Result};
 
-use self::{filter::Filter, scan::Scanner};
+use self::scan::Scanner;
 pub(crate) use self::{
-    filter::RuleCache,
+    filter::{Filter, RuleCache},
     index::Index,
     scan::{FileHits, Match, Pattern, Report},
 };

@@ -1,0 +1,118 @@
+use std::collections::{BinaryHeap, HashSet};
+
+use gix_object::CommitRef;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use wadi_catalog::{Call, Effect, Method};
+use wadi_error::{Error, Result};
+
+use crate::{
+    Files,
+    history::{Author, Node, Reader, store::PAGE_BYTES},
+    path,
+};
+
+const DEFAULT_LIMIT: usize = 30;
+const MAX_LIMIT: usize = 1000;
+
+pub struct ListCommits(pub Files);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Args {
+    project: String,
+    /// The commit, branch or tag to start at. Default: main.
+    from: Option<String>,
+    /// Only the commits that changed this file or folder.
+    path: Option<String>,
+    /// Default 30, at most 1,000.
+    limit: Option<usize>,
+    /// How many commits to skip.
+    offset: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    commits: Vec<Commit>,
+    /// The `offset` that gives the next page, if there is one.
+    next_offset: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Commit {
+    commit: String,
+    message: String,
+    author: Author,
+    /// When it was committed, in RFC 3339.
+    time: String,
+    parents: Vec<String>,
+}
+
+impl Method for ListCommits {
+    const NAME: &str = "list_commits";
+    const GROUP: &str = "History";
+    const DESCRIPTION: &str = "List a project's git commits, newest first.";
+    const EXAMPLE: &str = r#"{"project": "shop", "path": "src/basket.ts"}"#;
+    const KEYWORDS: &str = "log history versions who changed";
+    const EFFECT: Effect = Effect::Read;
+    type Args = Args;
+    type Output = Output;
+
+    async fn call(&self, call: &Call, args: Args) -> Result<Output> {
+        let (limit, offset) = (args.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT), args.offset.unwrap_or(0));
+        let path = path::normalize(args.path.as_deref().unwrap_or_default())?;
+        let path = path::to_bytes(&path);
+        let repository = self.0.project(call.workspace(), &args.project)?.repository();
+        let mut reader = repository.reader();
+
+        let order = |node: &Node| (node.time, node.generation, node.id);
+        let mut queue: BinaryHeap<_> = repository.resolve(args.from.as_deref()).await?.iter().map(order).collect();
+        let (mut seen, mut commits, mut matched, mut bytes) = (HashSet::new(), Vec::new(), 0, 0);
+        while let Some((_, _, id)) = queue.pop() {
+            if call.cancel.is_cancelled() {
+                return Err(Error::cancelled("the listing was stopped"));
+            }
+            let node = reader.node(id).await?;
+            let (listed, parents) = follow(&mut reader, &node, &path).await?;
+            queue.extend(parents.iter().filter(|parent| seen.insert(parent.id)).map(order));
+            matched += usize::from(listed);
+            if !listed || matched <= offset {
+                continue;
+            }
+            if commits.len() == limit || bytes > PAGE_BYTES {
+                return Ok(Output { commits, next_offset: Some(matched - 1) });
+            }
+            let content = reader.read(id).await?;
+            bytes += content.len();
+            commits.push(describe(&node, &content)?);
+        }
+        Ok(Output { commits, next_offset: None })
+    }
+}
+
+/// Whether a commit changed `path`, and which parents to go on to. Like git, it takes only the side of a merge that
+/// the path came from.
+async fn follow(reader: &mut Reader, node: &Node, path: &[u8]) -> Result<(bool, Vec<Node>)> {
+    let here = reader.item_at(Some(node.tree), path).await?;
+    let mut parents = Vec::new();
+    for id in &node.parents {
+        let parent = reader.node(*id).await?;
+        if !path.is_empty() && reader.item_at(Some(parent.tree), path).await? == here {
+            return Ok((false, vec![parent]));
+        }
+        parents.push(parent);
+    }
+    Ok((here.is_some() || !parents.is_empty(), parents))
+}
+
+fn describe(node: &Node, content: &[u8]) -> Result<Commit> {
+    let commit = CommitRef::from_bytes(content, node.id.kind()).map_err(Error::internal)?;
+    let author = commit.author().map_err(Error::internal)?;
+    Ok(Commit {
+        commit: node.id.to_string(),
+        message: commit.message.to_string().trim_end().to_owned(),
+        author: Author { name: author.name.to_string(), email: author.email.to_string() },
+        time: jiff::Timestamp::from_second(node.time).unwrap_or_default().to_string(),
+        parents: node.parents.iter().map(ToString::to_string).collect(),
+    })
+}
