@@ -1,0 +1,20 @@
+//! The limits of a transfer. docs/git.md states each of them.
+
+use std::time::Duration;
+
+/// A pushed or imported pack, as it travels.
+pub const PACK_BYTES: u64 = 2 << 30;
+pub const PACK_OBJECTS: u32 = 2_000_000;
+/// Every version of every file in a pack, added up. Deltas let a small pack claim any amount of work.
+pub const UNPACKED_BYTES: u64 = 64 << 30;
+pub const BLOB_BYTES: u64 = 1 << 30;
+/// The longest chain of deltas that git itself will write.
+pub const DELTA_DEPTH: u32 = 4095;
+/// A list of refs, or of the commits that a client wants and has.
+pub const NEGOTIATION_BYTES: u64 = 32 << 20;
+/// How long the other side may send or take nothing.
+pub const STALL: Duration = Duration::from_secs(120);
+/// Transfers that run at once. Others wait their turn.
+pub const TRANSFERS: usize = 16;
+/// One request to another host, from its start to the last byte of the answer.
+pub const REMOTE_REQUEST: Duration = Duration::from_secs(3600);

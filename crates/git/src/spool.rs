@@ -1,0 +1,74 @@
+//! Takes a body off the network into a temporary file, so that a slow peer holds no project up.
+
+use std::{
+    fs::File,
+    io::{self, BufReader, BufWriter, Seek, Write},
+    path::Path,
+    pin::pin,
+};
+
+use bytes::Bytes;
+use flate2::write::GzDecoder;
+use futures::{Stream, StreamExt};
+use wadi_error::{Error, Result};
+
+use crate::limits;
+
+pub type Spooled = BufReader<File>;
+
+/// `limit` counts the bytes after any unzipping.
+pub async fn spool(body: impl Stream<Item = Result<Bytes>>, gzip: bool, limit: u64, folder: &Path) -> Result<Spooled> {
+    let mut file = tempfile::tempfile_in(folder)?;
+    let mut limited = Limited { inner: BufWriter::new(&mut file), written: 0, limit };
+    if gzip {
+        let mut decoder = GzDecoder::new(&mut limited);
+        copy(body, &mut decoder).await?;
+        decoder.try_finish().map_err(write_failure)?;
+    } else {
+        copy(body, &mut limited).await?;
+    }
+    limited.flush()?;
+    drop(limited);
+    file.rewind()?;
+    Ok(BufReader::with_capacity(64 << 10, file))
+}
+
+async fn copy(body: impl Stream<Item = Result<Bytes>>, to: &mut impl Write) -> Result<()> {
+    let mut body = pin!(body);
+    let stalled = |_| Error::unavailable(format!("nothing arrived for {} seconds", limits::STALL.as_secs()));
+    while let Some(chunk) = tokio::time::timeout(limits::STALL, body.next()).await.map_err(stalled)? {
+        to.write_all(&chunk?).map_err(write_failure)?;
+    }
+    Ok(())
+}
+
+fn write_failure(error: io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::InvalidInput | io::ErrorKind::UnexpectedEof | io::ErrorKind::WriteZero => {
+            Error::invalid(format!("the body is not valid gzip: {error}"))
+        }
+        _ => error.into(),
+    }
+}
+
+struct Limited<W> {
+    inner: W,
+    written: u64,
+    limit: u64,
+}
+
+impl<W: Write> Write for Limited<W> {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        if self.written + data.len() as u64 > self.limit {
+            let message = format!("the transfer is larger than the limit of {} MiB", self.limit >> 20);
+            return Err(io::Error::other(Error::limit(message)));
+        }
+        let written = self.inner.write(data)?;
+        self.written += written as u64;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
+    }
+}
