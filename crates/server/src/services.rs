@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 use wadi_accounts::Accounts;
 use wadi_catalog::{Call, Caller, Catalog};
+use wadi_files::Files;
 
 use crate::Address;
 
@@ -12,6 +13,7 @@ pub struct Services {
     pub address: Address,
     pub accounts: Accounts,
     pub catalog: Arc<Catalog>,
+    pub files: Files,
     /// Fires when the server begins to shut down. Endless replies, such as event streams, end then.
     pub closing: CancellationToken,
 }

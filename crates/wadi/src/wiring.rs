@@ -7,16 +7,18 @@ use wadi_actor::Actors;
 use wadi_catalog::Catalog;
 use wadi_connections::Vault;
 use wadi_error::Result;
+use wadi_files::Files;
 use wadi_isolate::Isolates;
 use wadi_server::{Address, Services};
 
-pub fn services(actors: &Actors, _data_dir: &Path, vault_key_file: &Path, address: Address) -> Result<Services> {
+pub fn services(actors: &Actors, data_dir: &Path, vault_key_file: &Path, address: Address) -> Result<Services> {
     let accounts = Accounts::install(actors);
     let _vault = Vault::install(actors, vault_key_file)?;
 
     let mut catalog = Catalog::new();
+    let files = Files::install(actors, &mut catalog, data_dir)?;
     Isolates::install(&mut catalog)?;
 
     let catalog = Arc::new(catalog);
-    Ok(Services { address, accounts, catalog, closing: Default::default() })
+    Ok(Services { address, accounts, catalog, files, closing: Default::default() })
 }
