@@ -6,6 +6,7 @@ use tokio_util::sync::CancellationToken;
 use wadi_accounts::Accounts;
 use wadi_catalog::{Call, Caller, Catalog};
 use wadi_files::Files;
+use wadi_git::Git;
 
 use crate::Address;
 
@@ -14,6 +15,7 @@ pub struct Services {
     pub accounts: Accounts,
     pub catalog: Arc<Catalog>,
     pub files: Files,
+    pub git: Git,
     /// Fires when the server begins to shut down. Endless replies, such as event streams, end then.
     pub closing: CancellationToken,
 }

@@ -8,6 +8,7 @@ use wadi_catalog::Catalog;
 use wadi_connections::Vault;
 use wadi_error::Result;
 use wadi_files::Files;
+use wadi_git::Git;
 use wadi_isolate::Isolates;
 use wadi_server::{Address, Services};
 
@@ -17,8 +18,9 @@ pub fn services(actors: &Actors, data_dir: &Path, vault_key_file: &Path, address
 
     let mut catalog = Catalog::new();
     let files = Files::install(actors, &mut catalog, data_dir)?;
+    let git = Git::install(&mut catalog, files.clone());
     Isolates::install(&mut catalog)?;
 
     let catalog = Arc::new(catalog);
-    Ok(Services { address, accounts, catalog, files, closing: Default::default() })
+    Ok(Services { address, accounts, catalog, files, git, closing: Default::default() })
 }
