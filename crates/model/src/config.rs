@@ -86,6 +86,11 @@ impl ModelConfig {
 
     /// Any `PROVIDER/MODEL`, with its key and base URL from the environment.
     pub fn from_name(name: &str) -> Result<Self> {
+        if environment("WADI_MODEL").is_some_and(|usual| usual.trim() == name.trim())
+            && let Some(usual) = Self::from_env()?
+        {
+            return Ok(usual);
+        }
         Self::named(name, Options::default(), &environment)
     }
 
@@ -108,7 +113,9 @@ impl ModelConfig {
         format!("{}/{}", self.provider.id, self.model)
     }
 
-    pub(crate) fn from_variables(variable: &dyn Fn(&str) -> Option<String>) -> Result<Option<Self>> {
+    /// Like [`from_env`](Self::from_env), with the variables from elsewhere.
+    pub fn from_variables(given: &dyn Fn(&str) -> Option<String>) -> Result<Option<Self>> {
+        let variable = &|name: &str| given(name).filter(|value| !value.trim().is_empty());
         let Some(name) = variable("WADI_MODEL") else { return Ok(None) };
         let options = variable("WADI_MODEL_OPTIONS").map(|json| serde_json::from_str(&json)).transpose();
         let options = options.map_err(Error::invalid).context("WADI_MODEL_OPTIONS")?;
@@ -151,7 +158,7 @@ impl Options {
 }
 
 fn environment(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+    std::env::var(name).ok()
 }
 
 /// Forms send an empty field for "none", and pasted text brings white space along.
