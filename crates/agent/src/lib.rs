@@ -1,1 +1,40 @@
-//! The chat actor: loop and transcript.
+//! Chats: the agent's loop, its transcript and its journal.
+//!
+//! Each chat is an actor (`chat`), whose turn runs beside its mailbox (`turn`). The two share a `Session`, through
+//! which every change is stored. A turn holds nothing that it can't read back, so resuming one is starting one.
+
+mod attachments;
+mod chat;
+mod chats;
+mod checkpoints;
+mod compute;
+mod entry;
+mod event;
+mod export;
+mod index;
+mod journal;
+mod methods;
+mod models;
+mod prompt;
+mod queue;
+mod replay;
+mod services;
+mod session;
+mod skills;
+mod spending;
+mod state;
+mod text;
+mod title;
+mod transcript;
+mod turn;
+
+pub use attachments::Attachment;
+pub use chat::{ChatChange, ChatInfo, History};
+pub use chats::{Chats, NewMessage, Page, Rewound};
+pub use index::{ChatQuery, ChatSummary, Share, UsageQuery, UsageReport};
+pub use journal::JournalRow;
+pub use methods::add_methods;
+pub use models::{ModelChoice, ModelStatus, Models};
+pub use queue::Mode;
+pub use spending::{Caps, Spent};
+pub use state::Status;

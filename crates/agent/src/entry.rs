@@ -1,0 +1,134 @@
+//! One entry of a transcript, and how the model and clients each see it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use wadi_error::Error;
+use wadi_model::{Assistant, Content, Message, ToolCall, ToolResult};
+
+use crate::{
+    Attachment, Spent,
+    event::{Shown, ShownCall},
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    User(UserInput),
+    Assistant {
+        message: Assistant,
+        /// How much of its window the model said that the conversation filled.
+        tokens: u64,
+    },
+    Result(ToolResult),
+    /// The model sees this in place of the entries before `from`.
+    Summary {
+        text: String,
+        from: u64,
+    },
+    Preview(Preview),
+    Error(Error),
+    Notice(String),
+    Usage {
+        turn: Spent,
+        chat: Spent,
+    },
+    /// Where a project stood before the chat changed it. It had no files if there is no commit.
+    Checkpoint {
+        project: String,
+        commit: Option<String>,
+    },
+    Subagent(String),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct UserInput {
+    pub text: String,
+    pub attachments: Vec<Attachment>,
+    /// What the model is shown of the attachments.
+    pub shown: Vec<Content>,
+}
+
+impl UserInput {
+    pub fn into_content(self) -> Vec<Content> {
+        let text = Some(self.text).filter(|text| !text.trim().is_empty());
+        text.map(Content::text).into_iter().chain(self.shown).collect()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Preview {
+    pub app: String,
+    pub url: String,
+    pub version: Value,
+}
+
+impl Entry {
+    pub fn result(call_id: &str, ok: bool, text: impl Into<String>) -> Self {
+        Self::Result(ToolResult { call_id: call_id.into(), ok, content: vec![Content::text(text)] })
+    }
+
+    /// Stored beside the entry, for queries to select by.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::User(_) => "user",
+            Self::Assistant { .. } => "assistant",
+            Self::Result(_) => "result",
+            Self::Summary { .. } => "summary",
+            Self::Preview(_) | Self::Error(_) | Self::Notice(_) | Self::Usage { .. } => "note",
+            Self::Checkpoint { .. } => "checkpoint",
+            Self::Subagent(_) => "subagent",
+        }
+    }
+
+    pub fn into_message(self) -> Option<Message> {
+        match self {
+            Self::User(input) => Some(Message::User { content: input.into_content() }),
+            Self::Assistant { message, .. } => Some(Message::Assistant(message)),
+            Self::Result(result) => Some(Message::ToolResult(result)),
+            Self::Summary { text, .. } => Some(Message::user(text)),
+            _ => None,
+        }
+    }
+
+    pub fn shown(&self) -> Option<Shown<'_>> {
+        Some(match self {
+            Self::User(UserInput { text, attachments, .. }) => Shown::UserMessage { text, attachments },
+            Self::Assistant { message, .. } => Shown::AssistantMessage {
+                text: message.text(),
+                reasoning: message.reasoning(),
+                tool_calls: message.tool_calls().map(shown_call).collect(),
+            },
+            Self::Result(ToolResult { call_id, ok, content }) => {
+                Shown::ToolResult { call_id, ok: *ok, content: text_of(content) }
+            }
+            Self::Summary { .. } => Shown::Notice { text: "Earlier messages were summarized, to make room." },
+            Self::Preview(preview) => Shown::Preview(preview),
+            Self::Error(error) => Shown::Error { error },
+            Self::Notice(text) => Shown::Notice { text },
+            &Self::Usage { turn, chat } => Shown::Usage { turn, chat },
+            Self::Checkpoint { .. } | Self::Subagent(_) => return None,
+        })
+    }
+
+    /// What a search of the workspace's chats should find: requests and answers, without the work between them.
+    pub fn searchable(&self) -> Option<String> {
+        match self {
+            Self::User(input) => Some(input.text.clone()),
+            Self::Assistant { message, .. } if message.tool_calls().next().is_none() => Some(message.text()),
+            _ => None,
+        }
+    }
+}
+
+fn shown_call(call: &ToolCall) -> ShownCall<'_> {
+    let arguments = call.parse_arguments().unwrap_or_else(|_| call.arguments.as_str().into());
+    ShownCall { id: &call.id, name: &call.name, arguments }
+}
+
+pub fn text_of(content: &[Content]) -> String {
+    let texts = content.iter().map(|each| match each {
+        Content::Text { text } => text.as_str(),
+        Content::Image { .. } => "[image]",
+    });
+    texts.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,82 @@
+//! What a chat tells those who follow it. docs/chats.md describes each event.
+
+use serde::Serialize;
+use serde_json::Value;
+use wadi_error::Error;
+
+use crate::{
+    Attachment, Spent, Status,
+    entry::Preview,
+    queue::Queued,
+    state::{Question, Todo},
+};
+
+/// An entry of the transcript, as clients see it.
+#[derive(Serialize)]
+pub struct Past<'a> {
+    #[serde(flatten)]
+    pub shown: Shown<'a>,
+    pub message: u64,
+    pub at: i64,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Shown<'a> {
+    UserMessage {
+        text: &'a str,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        attachments: &'a [Attachment],
+    },
+    AssistantMessage {
+        text: String,
+        #[serde(skip_serializing_if = "String::is_empty")]
+        reasoning: String,
+        tool_calls: Vec<ShownCall<'a>>,
+    },
+    ToolResult {
+        call_id: &'a str,
+        ok: bool,
+        content: String,
+    },
+    Preview(&'a Preview),
+    Error {
+        error: &'a Error,
+    },
+    Notice {
+        text: &'a str,
+    },
+    Usage {
+        turn: Spent,
+        chat: Spent,
+    },
+}
+
+#[derive(Serialize)]
+pub struct ShownCall<'a> {
+    pub id: &'a str,
+    pub name: &'a str,
+    pub arguments: Value,
+}
+
+/// An event that reports the present.
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Update {
+    Status { status: Status },
+    TextDelta { text: String },
+    ReasoningDelta { text: String },
+    Retry { text: String },
+    ToolProgress { call_id: String, text: String },
+    Title { title: String },
+    Todos { todos: Vec<Todo> },
+    Question(Question),
+    Queued { queued: Vec<Queued> },
+    Rewound { message: u64 },
+}
+
+impl Update {
+    pub fn is_status(json: &str) -> bool {
+        json.starts_with(r#"{"type":"status""#)
+    }
+}

@@ -1,0 +1,230 @@
+//! Which models a workspace uses. Its settings are in the vault with their keys; the environment gives the default.
+
+use std::collections::BTreeMap;
+
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+use wadi_actor::WorkspaceId;
+use wadi_connections::Vault;
+use wadi_error::{Context, Error, Result};
+use wadi_model::{Client, Fault, ModelConfig, ModelError, Options, PROVIDERS, Provider, Settings};
+
+use crate::text::to_json;
+
+const SECRET: &str = "models";
+
+#[derive(Clone)]
+pub struct Models {
+    vault: Vault,
+    pub(crate) client: Client,
+}
+
+/// One workspace's settings. They are one secret, so that a key and its address change together.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Book {
+    /// The provider of the workspace's model.
+    chosen: Option<String>,
+    /// Every provider that was ever set, so that a chat can go back to it.
+    providers: BTreeMap<String, Saved>,
+    pub fallback: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    settings: Settings,
+    key: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelChoice {
+    pub provider: String,
+    #[serde(default)]
+    pub model: String,
+    /// If absent, the saved key stays, unless the address changed.
+    pub api_key: Option<SecretString>,
+    pub base_url: Option<String>,
+    /// If absent, the saved ones stay, unless the model changed.
+    pub options: Option<Options>,
+    /// `PROVIDER/MODEL`, or empty for none. If absent, it stays.
+    pub fallback: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct ModelStatus {
+    pub configured: bool,
+    #[serde(flatten)]
+    pub current: Option<Current>,
+    /// Why the environment's model can't be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+    pub fallback: Option<String>,
+    /// The `PROVIDER/MODEL` last set for each provider.
+    pub saved: Vec<String>,
+    pub providers: &'static [Provider],
+}
+
+#[derive(Debug, Serialize)]
+pub struct Current {
+    pub provider: &'static str,
+    pub model: String,
+    pub base_url: String,
+    pub source: &'static str,
+}
+
+impl Models {
+    pub(crate) fn new(vault: Vault) -> Self {
+        Self { vault, client: Client::new() }
+    }
+
+    pub(crate) async fn load(&self, workspace: &WorkspaceId) -> Result<Book> {
+        let Some(json) = self.vault.get(workspace, SECRET).await? else { return Ok(Book::default()) };
+        // The parser's own message could quote a key.
+        serde_json::from_str(json.expose_secret())
+            .map_err(|_| Error::unavailable("the model settings can't be read; enter them again"))
+    }
+
+    pub async fn status(&self, workspace: &WorkspaceId) -> Result<ModelStatus> {
+        Ok(match self.load(workspace).await {
+            Ok(book) => book.status(),
+            Err(error) => ModelStatus { problem: Some(error.message), providers: PROVIDERS, ..ModelStatus::default() },
+        })
+    }
+
+    pub async fn set(&self, workspace: &WorkspaceId, choice: ModelChoice) -> Result<ModelStatus> {
+        // Settings that were sealed with a lost vault key can only be replaced.
+        let mut book = self.load(workspace).await.unwrap_or_default();
+        book.choose(choice)?;
+        self.vault.put(workspace, SECRET, &to_json(&book)?.into()).await?;
+        Ok(book.status())
+    }
+
+    /// Forgets every saved key, and goes back to the environment's model.
+    pub async fn clear(&self, workspace: &WorkspaceId) -> Result<ModelStatus> {
+        self.vault.delete(workspace, SECRET).await?;
+        Ok(Book::default().status())
+    }
+}
+
+impl Book {
+    /// The model with this `PROVIDER/MODEL`, or else the workspace's.
+    pub fn config(&self, name: Option<&str>) -> Result<ModelConfig> {
+        let Some(name) = name else {
+            return self.default_config()?.ok_or_else(|| {
+                Error::unavailable(
+                    "No model is set. Choose a provider and enter its key on Wadi's page, or start the server with \
+                     WADI_MODEL=PROVIDER/MODEL and the provider's key in its environment.",
+                )
+            });
+        };
+        let (provider, model) = name.split_once('/').unwrap_or_default();
+        match self.providers.get(provider) {
+            Some(saved) => saved.config()?.with_model(model),
+            // The environment's own model comes with its options.
+            None => match ModelConfig::from_env() {
+                Ok(Some(config)) if config.name() == name => Ok(config),
+                _ => ModelConfig::from_name(name),
+            },
+        }
+    }
+
+    fn default_config(&self) -> Result<Option<ModelConfig>> {
+        match self.chosen.as_ref().and_then(|provider| self.providers.get(provider)) {
+            Some(saved) => saved.config().map(Some),
+            None => ModelConfig::from_env(),
+        }
+    }
+
+    /// Adds where to put a rejected key right.
+    pub fn explain(&self, config: &ModelConfig, error: ModelError) -> Error {
+        let remedy = match self.providers.get(config.provider.id) {
+            _ if error.fault != Fault::KeyRejected => return error.into(),
+            Some(Saved { key: Some(_), .. }) => String::new(),
+            _ => format!(", or restart the server with it in {}", config.provider.key_variable),
+        };
+        let message = format!("{error}\nEnter a working key in the model settings on Wadi's page{remedy}.");
+        Error { message, ..error.into() }
+    }
+
+    fn choose(&mut self, choice: ModelChoice) -> Result<()> {
+        let ModelChoice { provider, model, api_key, base_url, options, fallback } = choice;
+        let old = self.providers.remove(&provider);
+        let same_model = old.as_ref().filter(|old| old.settings.model == model);
+        let options = options.or_else(|| same_model.map(|old| old.settings.options.clone())).unwrap_or_default();
+        let mut saved =
+            Saved { settings: Settings { provider: provider.clone(), model, base_url, options }, key: None };
+        saved.key = match api_key.as_ref().map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty()) {
+            Some(key) => Some(key.into()),
+            None => old.filter(|old| same_address(&old.settings, &saved.settings)).and_then(|old| old.key),
+        };
+        saved.config()?;
+        self.providers.insert(provider.clone(), saved);
+        self.chosen = Some(provider);
+        if let Some(name) = fallback {
+            self.fallback = Some(name.trim()).filter(|name| !name.is_empty()).map(String::from);
+            self.fallback.as_deref().map(|name| self.config(Some(name))).transpose().context("the fallback")?;
+        }
+        Ok(())
+    }
+
+    fn status(&self) -> ModelStatus {
+        let (config, problem) = self.default_config().map_or_else(|error| (None, Some(error.message)), |it| (it, None));
+        let source = if self.chosen.is_some() { "settings" } else { "environment" };
+        ModelStatus {
+            configured: config.is_some(),
+            current: config.map(|ModelConfig { provider, model, base_url, .. }| Current {
+                provider: provider.id,
+                model,
+                base_url: base_url.into(),
+                source,
+            }),
+            problem,
+            fallback: self.fallback.clone(),
+            saved: self.providers.values().filter_map(|saved| Some(saved.config().ok()?.name())).collect(),
+            providers: PROVIDERS,
+        }
+    }
+}
+
+impl Saved {
+    /// With no key of its own it borrows the environment's, but only for the address that the environment gives.
+    fn config(&self) -> Result<ModelConfig> {
+        let key = self.key.as_deref().map(SecretString::from).or_else(|| {
+            let theirs = ModelConfig::from_name(&format!("{}/any", self.settings.provider)).ok()?;
+            theirs.api_key.filter(|_| address(&self.settings).is_some_and(|ours| ours == theirs.base_url.as_str()))
+        });
+        ModelConfig::new(&self.settings, key)
+    }
+}
+
+/// Where these settings send a key.
+fn address(settings: &Settings) -> Option<String> {
+    ModelConfig::new(settings, Some("any".into())).ok().map(|config| config.base_url.into())
+}
+
+fn same_address(one: &Settings, other: &Settings) -> bool {
+    address(one).is_some_and(|one| Some(one) == address(other))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn key_after(book: &mut Book, mut choice: Value) -> Option<String> {
+        choice["provider"] = "openai-compatible".into();
+        book.choose(serde_json::from_value(choice).unwrap()).unwrap();
+        book.config(None).unwrap().api_key.map(|key| key.expose_secret().to_owned())
+    }
+
+    #[test]
+    fn a_saved_key_goes_only_to_the_address_that_it_was_saved_for() {
+        let book = &mut Book::default();
+        let (here, there) = ("http://one.invalid/v1", "http://two.invalid/v1");
+        assert_eq!(key_after(book, json!({"model": "a", "base_url": here, "api_key": " k1\n"})).unwrap(), "k1");
+        assert_eq!(key_after(book, json!({"model": "b", "base_url": here, "api_key": ""})).unwrap(), "k1");
+        assert_eq!(book.config(Some("openai-compatible/org/c")).unwrap().model, "org/c");
+        assert_eq!(key_after(book, json!({"model": "b", "base_url": there})), None);
+    }
+}

@@ -1,0 +1,19 @@
+//! What every chat of a server shares.
+
+use std::sync::Arc;
+
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use wadi_catalog::Catalog;
+use wadi_files::Files;
+
+use crate::{Models, prompt::Prompts};
+
+pub struct Services {
+    pub catalog: Arc<Catalog>,
+    pub files: Files,
+    pub models: Models,
+    pub prompts: Prompts,
+    /// Fires when the server is about to exit. Turns then pause before their next step.
+    pub draining: CancellationToken,
+    pub turns: TaskTracker,
+}

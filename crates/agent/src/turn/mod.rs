@@ -1,0 +1,167 @@
+//! The agent's loop.
+
+mod compaction;
+mod context;
+mod ending;
+mod live;
+mod replies;
+mod results;
+mod tools;
+
+use std::{panic::AssertUnwindSafe, sync::Arc};
+
+use futures::FutureExt;
+use tokio_util::sync::CancellationToken;
+use wadi_error::Error;
+
+use self::context::Context;
+pub use self::live::Live;
+use crate::{
+    entry::Entry,
+    models::Book,
+    prompt::Prompt,
+    queue,
+    session::{Edit, Session},
+    state::Question,
+};
+
+/// A turn that is cut off more often than this, with nothing done in between, may be the cause.
+const MAX_CRASHES: u32 = 4;
+
+/// Why a turn goes no further, short of its answer.
+enum Halt {
+    Stopped,
+    /// The server is exiting. The next one goes on.
+    Draining,
+    Asking(Question),
+    Failed(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+type Flow<T = ()> = Result<T, Halt>;
+
+struct Turn {
+    session: Arc<Session>,
+    stop: CancellationToken,
+    live: Arc<Live>,
+    context: Context,
+    prompt: Prompt,
+    models: Book,
+    /// The chosen model failed, and the fallback serves the rest of the turn.
+    fell_back: bool,
+    read_only: bool,
+}
+
+/// Runs the chat's turn from wherever its transcript ends.
+pub fn spawn(session: &Arc<Session>) {
+    let stop = session.cx.stopped.child_token();
+    session.running.lock().stop = stop.clone();
+    let running = session.clone();
+    session.cx.spawn(session.services.turns.track_future(async move {
+        let work = async { Turn::load(&running, stop).await?.run().await };
+        let outcome = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| {
+            Err(Error::internal("The turn failed inside Wadi; the server's log has the cause.").into())
+        });
+        if let Err(error) = ending::end(&running, outcome).await {
+            tracing::error!(chat = running.id(), %error, "a turn's end was not stored; its watchdog will try again");
+            running.cx.stopped.cancel();
+        }
+    }));
+}
+
+impl Turn {
+    async fn run(&mut self) -> Flow {
+        self.recover().await?;
+        loop {
+            while let Some((message, calls)) = self.context.next_calls() {
+                self.check()?;
+                self.run_calls(message, calls).await?;
+            }
+            self.check()?;
+            self.take_steering().await?;
+            if self.context.is_answered() {
+                return Ok(());
+            }
+            let reply = self.next_reply().await?;
+            self.record(reply).await?;
+        }
+    }
+
+    fn check(&self) -> Flow {
+        if self.stop.is_cancelled() {
+            Err(Halt::Stopped)
+        } else if self.session.services.draining.is_cancelled() {
+            Err(Halt::Draining)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Waits for work that can be dropped at any point, and begun again later.
+    async fn interruptible<T>(&self, work: impl Future<Output = T>) -> Flow<T> {
+        let raced = async {
+            tokio::select! {
+                biased;
+                () = self.stop.cancelled() => Err(Halt::Stopped),
+                () = self.session.services.draining.cancelled() => Err(Halt::Draining),
+                outcome = work => Ok(outcome),
+            }
+        };
+        self.live.during(&self.session.cx, raced).await
+    }
+
+    async fn take_steering(&mut self) -> Flow {
+        let session = self.session.clone();
+        while queue::has_steering(&session.cx.db).await? {
+            // Every message is a point that the files can be rewound to.
+            session.commit_touched().await?;
+            let mut edit = session.edit().await;
+            // A stop may have emptied the queue meanwhile.
+            let Some(input) = queue::pop(&mut edit).await?.filter(|_| !self.stop.is_cancelled()) else { break };
+            let stored = edit.admit(input)?;
+            edit.save().await?;
+            self.context.push(stored);
+        }
+        self.check()
+    }
+
+    /// Stores entries, with whatever else the edit holds, and shows them to the model from now on.
+    async fn store(&mut self, mut edit: Edit<'_>, entries: impl IntoIterator<Item = Entry>) -> Flow {
+        let stored: Vec<_> = entries.into_iter().map(|entry| edit.append(entry)).collect::<Result<_, _>>()?;
+        edit.save().await?;
+        self.live.wrote();
+        stored.into_iter().for_each(|each| self.context.push(each));
+        Ok(())
+    }
+
+    async fn load(session: &Arc<Session>, stop: CancellationToken) -> Flow<Self> {
+        let state = session.state().await.clone();
+        let turn = state.turn.as_ref().filter(|turn| !turn.stopping).ok_or(Halt::Stopped)?;
+        if turn.crashes > 0 {
+            // The count must outlive the next crash.
+            session.cx.db.flush().await?;
+        }
+        if turn.crashes > MAX_CRASHES {
+            return Err(Halt::Failed(Error::internal(format!(
+                "This turn was given up, because the server went down {} times while it was on the same step. \
+                 Send a message to go on.",
+                turn.crashes
+            ))));
+        }
+        session.running.lock().awaited.clear();
+        let services = &session.services;
+        let (context, prompt, models, ()) = tokio::try_join!(
+            Context::load(&session.cx.db, state.summary),
+            services.prompts.for_chat(&services.files, session.workspace(), state.parent.as_ref()),
+            async { if state.replay { Ok(Book::default()) } else { services.models.load(session.workspace()).await } },
+            session.load_caps(),
+        )?;
+        let (session, read_only) = (session.clone(), state.parent.is_some_and(|parent| parent.read_only));
+        Ok(Self { session, stop, live: Arc::default(), context, prompt, models, fell_back: false, read_only })
+    }
+}

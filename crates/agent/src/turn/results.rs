@@ -1,0 +1,76 @@
+//! What the model is shown of a call's result.
+
+use std::collections::BTreeSet;
+
+use wadi_actor::random_hex;
+use wadi_catalog::View;
+use wadi_error::Result;
+use wadi_files::Change;
+use wadi_model::{Content, ToolCall, ToolResult};
+
+use super::Turn;
+use crate::{
+    chats::results_folder,
+    entry::Entry,
+    prompt::{self, WORKSPACE_PROJECT},
+    text::{BYTES_PER_TOKEN, abridged},
+};
+
+/// Just above the most that `read` shows, so that a result is never cut twice.
+const MAX_RESULT_BYTES: usize = 52 << 10;
+const MIN_RESULT_BYTES: usize = 2000;
+
+pub(super) fn entry(call: &ToolCall, View { text, images, failed }: View) -> Entry {
+    let text = if text.is_empty() { "(no output)".into() } else { text };
+    let images = images.into_iter().map(|image| Content::Image { media_type: image.media_type, data: image.base64 });
+    let content = [Content::text(text)].into_iter().chain(images).collect();
+    Entry::Result(ToolResult { call_id: call.id.clone(), ok: !failed, content })
+}
+
+impl Turn {
+    /// Cuts a result that would crowd the window, and says how to get the rest.
+    pub(super) async fn fit(&self, call: &ToolCall, text: String) -> String {
+        if text.len() <= MIN_RESULT_BYTES {
+            return text;
+        }
+        let room = self.model().await.map_or(usize::MAX, |config| self.room(&config) as usize / 4);
+        let limit = room.saturating_mul(BYTES_PER_TOKEN).clamp(MIN_RESULT_BYTES, MAX_RESULT_BYTES);
+        if text.len() <= limit {
+            return text;
+        }
+        let shown = abridged(&text, limit);
+        if call.name == "read" {
+            return format!("{shown}\n[This is too long to show. Read fewer lines at a time, with offset and limit.]");
+        }
+        match self.save_result(text).await {
+            Ok(path) => format!(
+                "{shown}\n[This is too long to show. All of it is in the project \"{WORKSPACE_PROJECT}\", at {path}. \
+                 Use grep, or read with offset and limit, or filter it in js_exec.]"
+            ),
+            Err(error) => {
+                format!("{shown}\n[This is too long to show, and could not be saved ({error}). Ask for less.]")
+            }
+        }
+    }
+
+    async fn save_result(&self, text: String) -> Result<String> {
+        let path = format!("{}/{}.txt", results_folder(self.session.id()), random_hex(4));
+        let project = self.session.services.files.project(self.session.workspace(), WORKSPACE_PROJECT)?;
+        project.write(vec![Change::write(&path, text)]).await?;
+        Ok(path)
+    }
+
+    /// A project's AGENTS.md, the first time that the model works in it.
+    pub(super) async fn instructions_of(&self, project: String, instructed: &mut BTreeSet<String>) -> Option<String> {
+        if project == WORKSPACE_PROJECT || instructed.contains(&project) {
+            return None;
+        }
+        let text =
+            prompt::instructions(&self.session.services.files, self.session.workspace(), &project).await.ok()??;
+        let told = format!(
+            "\n\nFollow this project's AGENTS.md:\n<instructions project={project:?}>\n{text}\n</instructions>"
+        );
+        instructed.insert(project);
+        Some(told)
+    }
+}

@@ -1,0 +1,150 @@
+//! Running the model's calls, once each.
+
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Duration,
+};
+
+use futures::future::join_all;
+use serde_json::Value;
+use wadi_catalog::{Call, Method, View};
+use wadi_error::{Error, Result};
+use wadi_model::ToolCall;
+
+use super::{Flow, Halt, Turn, ending};
+use crate::{
+    entry::Entry,
+    journal::{self, Recorder},
+    methods::{AskUser, RunAgent},
+    queue,
+    state::fingerprint,
+};
+
+/// How long a call may take to notice a stop, before the turn ends without it.
+const STOP_GRACE: Duration = Duration::from_secs(5);
+const WARN_AT_FAILURE: usize = 3;
+const STOP_AT_FAILURE: usize = 5;
+const REMEMBERED_FAILURES: usize = 32;
+
+struct Outcome {
+    view: View,
+    /// The projects that the call named, or changed from a script.
+    projects: Vec<String>,
+    changed_something: bool,
+}
+
+impl Turn {
+    /// Settles the call that a crash cut off. One that had begun no effect simply runs again, and so do subagents,
+    /// which have gone on by themselves.
+    pub(super) async fn recover(&mut self) -> Flow {
+        let Some((message, calls)) = self.context.next_calls() else { return Ok(()) };
+        let (session, call) = (self.session.clone(), &calls[0]);
+        let effects = journal::effects(&session.cx.db, message, &call.id).await?;
+        if effects.is_empty() || call.name == RunAgent::NAME {
+            return Ok(());
+        }
+        let mut edit = session.edit().await;
+        let turn = edit.turn()?;
+        turn.crashes = 0;
+        let failures = count_failure(&mut turn.failures, call);
+        ending::dismiss_subagents(&mut edit)?;
+        self.store(edit, [ending::cut_off(call, "The server restarted", &effects)]).await?;
+        check_failures(call, failures)
+    }
+
+    pub(super) async fn run_calls(&mut self, message: u64, calls: Vec<ToolCall>) -> Flow {
+        let outcomes = self.invoke_all(message, &calls).await?;
+        let session = self.session.clone();
+        let question = session.running.lock().question.take();
+        if let Some(question) = question {
+            if !queue::has_steering(&session.cx.db).await? {
+                return Err(Halt::Asking(question));
+            }
+            let text = "The question was not put, because the person has just written to you. Read that first.";
+            return self.store(session.edit().await, [Entry::result(&question.call_id, true, text)]).await;
+        }
+        if self.stop.is_cancelled() && outcomes.iter().any(|outcome| outcome.view.failed) {
+            // The journal says more than "cancelled" does.
+            return Err(Halt::Stopped);
+        }
+
+        let (mut state, mut results, mut most_failures) = (session.state().await.clone(), Vec::new(), 0);
+        let mut failures = state.turn.take().unwrap_or_default().failures;
+        for (call, Outcome { mut view, projects, changed_something }) in calls.iter().zip(outcomes) {
+            view.text = self.fit(call, view.text).await;
+            for project in projects {
+                view.text.extend(self.instructions_of(project, &mut state.instructed).await);
+            }
+            if view.failed {
+                let count = count_failure(&mut failures, call);
+                if count >= WARN_AT_FAILURE {
+                    view.text += &format!("\n\nThis same call has now failed {count} times. Do something different.");
+                }
+                most_failures = most_failures.max(count);
+            } else if changed_something {
+                failures.clear();
+            }
+            results.push(super::results::entry(call, view));
+        }
+
+        let mut edit = session.edit().await;
+        edit.state.instructed = state.instructed;
+        let turn = edit.turn()?;
+        (turn.failures, turn.crashes) = (failures, 0);
+        ending::dismiss_subagents(&mut edit)?;
+        self.store(edit, results).await?;
+        check_failures(&calls[0], most_failures)
+    }
+
+    async fn invoke_all(&self, message: u64, calls: &[ToolCall]) -> Flow<Vec<Outcome>> {
+        let first = &calls[0];
+        self.session.running.lock().asking = (first.name == AskUser::NAME).then(|| first.id.clone());
+        let work = async {
+            tokio::select! {
+                outcomes = join_all(calls.iter().map(|call| self.invoke(message, call))) => Ok(outcomes),
+                () = async { self.stop.cancelled().await; tokio::time::sleep(STOP_GRACE).await } => Err(Halt::Stopped),
+                // Subagents pause too, and are found again after the restart.
+                () = self.session.services.draining.cancelled(), if first.name == RunAgent::NAME => Err(Halt::Draining),
+            }
+        };
+        self.live.during(&self.session.cx, work).await
+    }
+
+    async fn invoke(&self, message: u64, tool_call: &ToolCall) -> Outcome {
+        let recorder = Recorder::new(&self.session, &self.live, message, &tool_call.id);
+        let observer: Arc<Recorder> = recorder.clone();
+        let (cancel, read_only) = (self.stop.child_token(), self.read_only);
+        let call = Call { cancel, read_only, observer: Some(observer), ..self.session.call() };
+        let result: Result<View> = async {
+            let arguments = tool_call.parse_arguments()?;
+            recorder.projects.lock().extend(arguments.get("project").and_then(Value::as_str).map(String::from));
+            let text = if tool_call.arguments.trim().is_empty() { "{}" } else { &tool_call.arguments };
+            call.invoke_for_model(&tool_call.name, text).await
+        }
+        .await;
+        let view = result.unwrap_or_else(|error| View { failed: true, ..View::text(format!("Error: {error}")) });
+        let projects = recorder.projects.lock().iter().cloned().collect();
+        Outcome { view, projects, changed_something: recorder.changed_something.load(Relaxed) }
+    }
+}
+
+/// How often this very call has failed since anything last changed.
+fn count_failure(failures: &mut Vec<u64>, call: &ToolCall) -> usize {
+    let this = fingerprint((&call.name, &call.arguments));
+    if failures.len() == REMEMBERED_FAILURES {
+        failures.remove(0);
+    }
+    failures.push(this);
+    failures.iter().filter(|&&each| each == this).count()
+}
+
+fn check_failures(call: &ToolCall, count: usize) -> Flow {
+    if count < STOP_AT_FAILURE {
+        return Ok(());
+    }
+    Err(Halt::Failed(Error::limit(format!(
+        "The turn was stopped, because the model made the same failing call of {} {count} times. \
+         Tell it what to do differently, or choose a stronger model.",
+        call.name
+    ))))
+}

@@ -1,0 +1,168 @@
+//! `wadi chat`.
+
+mod events;
+mod screen;
+
+use std::{
+    io::{self, IsTerminal},
+    path::Path,
+    process::ExitCode,
+};
+
+use clap::Args;
+use reqwest::Method;
+use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    signal::unix::{SignalKind, signal},
+};
+use wadi_agent::{ChatInfo, Status};
+use wadi_error::{Error, Result};
+
+use self::{events::Events, screen::Screen};
+use crate::client::Client;
+
+const INTERRUPTED: u8 = 130;
+const UNANSWERED: u8 = 3;
+
+#[derive(Args)]
+pub struct Chat {
+    /// Send this, print the turn and exit; `-` is standard input. Without it, each line typed is a message
+    prompt: Option<String>,
+    /// Print the events, one a line
+    #[arg(long)]
+    json: bool,
+    /// Play a fixed conversation that builds and deploys a todo app. It needs no model
+    #[arg(long, conflicts_with_all = ["chat", "resume", "model"])]
+    replay: bool,
+    /// Go on with this chat
+    #[arg(long, value_name = "ID")]
+    chat: Option<String>,
+    /// Go on with the latest chat
+    #[arg(long = "continue", short = 'c', conflicts_with = "chat")]
+    resume: bool,
+    /// Use this model instead of the workspace's
+    #[arg(long, value_name = "PROVIDER/MODEL")]
+    model: Option<String>,
+}
+
+impl Chat {
+    pub async fn run(self) -> Result<ExitCode> {
+        let client = Client::find()?;
+        let prompt = match self.prompt.as_deref() {
+            Some("-") => Some(super::read_input(Path::new("-"))?),
+            None if self.replay => Some("Build me a todo app.".into()),
+            None if !io::stdin().is_terminal() => Some(super::read_input(Path::new("-"))?),
+            prompt => prompt.map(String::from),
+        };
+        let info = self.open(&client).await?;
+        let mut talk = Talk {
+            client: &client,
+            events: Events::follow(&client, &info.id, info.after).await?,
+            screen: Screen::new(self.json),
+            status: info.status,
+            id: info.id,
+        };
+        if let Some(question) = info.question.filter(|_| prompt.is_none()) {
+            talk.screen.question(&json!(question))?;
+        }
+        let outcome = match prompt {
+            Some(prompt) => talk.once(&prompt).await,
+            None => talk.converse().await,
+        };
+        talk.screen.aside(&format!("Go on with: wadi chat --chat {}", talk.id))?;
+        outcome
+    }
+
+    async fn open(&self, client: &Client) -> Result<ChatInfo> {
+        let found: Value = match &self.chat {
+            Some(id) => json!({ "id": id }),
+            None if self.resume => {
+                let listed: Value = client.json(client.request(Method::GET, &["chats"]).query(&[("limit", 1)])).await?;
+                listed["chats"][0].clone()
+            }
+            None => client.post(&["chats"], &json!({ "replay": self.replay })).await?,
+        };
+        let id = found["id"].as_str().ok_or_else(|| Error::not_found("there is no chat to go on with"))?;
+        client.json(client.request(Method::PATCH, &["chats", id]).json(&json!({ "model": self.model }))).await
+    }
+}
+
+struct Talk<'a> {
+    client: &'a Client,
+    id: String,
+    events: Events<'a>,
+    screen: Screen,
+    status: Status,
+}
+
+impl Talk<'_> {
+    async fn once(&mut self, prompt: &str) -> Result<ExitCode> {
+        let mut interrupts = signal(SignalKind::interrupt())?;
+        let sent = self.send(prompt).await?;
+        let mut code = ExitCode::SUCCESS;
+        loop {
+            let (id, event) = tokio::select! {
+                event = self.events.next() => event?,
+                _ = interrupts.recv() => {
+                    self.stop().await?;
+                    return Ok(INTERRUPTED.into());
+                }
+            };
+            self.show(&event)?;
+            match (event["type"].as_str().filter(|_| id > sent), self.status) {
+                (Some("error"), _) => code = ExitCode::FAILURE,
+                (Some("status"), Status::Idle) => return Ok(code),
+                (Some("status"), Status::Waiting) => return Ok(UNANSWERED.into()),
+                _ => {}
+            }
+        }
+    }
+
+    async fn converse(&mut self) -> Result<ExitCode> {
+        let mut interrupts = signal(SignalKind::interrupt())?;
+        let mut lines = BufReader::new(tokio::io::stdin()).lines();
+        self.screen.aside("Type while it works to steer it. Ctrl-C stops a turn, and Ctrl-D leaves.")?;
+        self.screen.invite(self.status)?;
+        loop {
+            tokio::select! {
+                event = self.events.next() => {
+                    let (_, event) = event?;
+                    self.show(&event)?;
+                    if event["type"] == "status" {
+                        self.screen.invite(self.status)?;
+                    }
+                }
+                line = lines.next_line() => match line? {
+                    None => return Ok(ExitCode::SUCCESS),
+                    Some(line) if line.trim().is_empty() => self.screen.invite(self.status)?,
+                    Some(line) => if let Err(error) = self.send(&line).await {
+                        self.screen.aside(&format!("error: {error}"))?;
+                    },
+                },
+                _ = interrupts.recv() => match self.status {
+                    Status::Idle => return Ok(ExitCode::SUCCESS),
+                    _ => self.stop().await?,
+                },
+            }
+        }
+    }
+
+    fn show(&mut self, event: &Value) -> Result<()> {
+        if event["type"] == "status" {
+            self.status = serde_json::from_value(event["status"].clone()).map_err(Error::internal)?;
+        }
+        Ok(self.screen.show(event)?)
+    }
+
+    /// Returns the id of the last event before the message.
+    async fn send(&mut self, text: &str) -> Result<u64> {
+        let text = self.screen.chosen(text);
+        let sent: Value = self.client.post(&["chats", &self.id, "messages"], &json!({ "text": text })).await?;
+        Ok(sent["after"].as_u64().unwrap_or(0))
+    }
+
+    async fn stop(&self) -> Result<()> {
+        self.client.post::<Value>(&["chats", &self.id, "stop"], &json!({})).await.map(drop)
+    }
+}

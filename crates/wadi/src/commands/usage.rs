@@ -1,0 +1,77 @@
+//! `wadi usage`.
+
+use std::process::ExitCode;
+
+use clap::Args;
+use reqwest::Method;
+use serde_json::{Map, Value, json};
+use wadi_agent::{Share, Spent, UsageReport};
+use wadi_error::{Error, Result};
+
+use crate::client::Client;
+
+#[derive(Args)]
+pub struct Usage {
+    /// Count from this day, in UTC [default: the first of this month]
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    since: Option<String>,
+    /// Set a cap, or lift it with `none`: turn_steps, or turn_, chat_ or month_ with tokens or cost (US dollars)
+    #[arg(long, value_name = "NAME=N", value_parser = parse_cap)]
+    cap: Vec<(String, Value)>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Usage {
+    pub async fn run(self) -> Result<ExitCode> {
+        let client = Client::find()?;
+        if !self.cap.is_empty() {
+            let mut caps: Map<String, Value> = client.json(client.request(Method::GET, &["usage", "caps"])).await?;
+            caps.extend(self.cap);
+            client.send(client.request(Method::PUT, &["usage", "caps"]).json(&caps)).await?;
+        }
+        let request = client.request(Method::GET, &["usage"]).query(&[("since", self.since)]);
+        let report: UsageReport = client.json(request).await?;
+        super::print(if self.json { format!("{:#}", json!(report)) } else { tables(&report) })
+    }
+}
+
+fn parse_cap(text: &str) -> Result<(String, Value)> {
+    let wrong = || Error::invalid("write a cap like month_cost=20 or turn_steps=none");
+    let (name, amount) = text.split_once('=').ok_or_else(wrong)?;
+    let amount = if amount == "none" { Value::Null } else { Value::Number(amount.parse().map_err(|_| wrong())?) };
+    Ok((name.into(), amount))
+}
+
+fn tables(report: &UsageReport) -> String {
+    let caps = json!(report.caps);
+    let caps = caps.as_object().into_iter().flatten().filter(|(_, cap)| !cap.is_null());
+    let caps: Vec<String> = caps.map(|(name, cap)| format!("{name}={cap}")).collect();
+    let sections = [("By model", &report.models), ("By day", &report.days), ("Top chats", &report.chats)];
+    let sections = sections.iter().filter(|(_, shares)| !shares.is_empty()).map(|(title, shares)| {
+        let rows: String = shares.iter().map(|Share { name, spent }| row(&format!("  {name}"), spent)).collect();
+        format!("\n{title}\n{rows}")
+    });
+    format!(
+        "{:<44} {:>13} {:>13} {:>11} {:>10}\n{}{}\n\
+         Script CPU    {:.2} s\nSandbox time  {:.1} s\nApp time      {:.1} s\nStored        {:.1} MB\nCaps          {}",
+        format!("Since {} (UTC)", report.since),
+        "tokens in",
+        "of it cached",
+        "tokens out",
+        "cost",
+        row("Total", &report.total),
+        sections.collect::<String>(),
+        report.script_cpu_seconds,
+        report.sandbox_seconds,
+        report.app_seconds,
+        report.stored_bytes as f64 / 1e6,
+        if caps.is_empty() { "none".into() } else { caps.join(" ") },
+    )
+}
+
+fn row(name: &str, Spent { input_tokens, cached_tokens, output_tokens, cost }: &Spent) -> String {
+    let cost = cost.map_or("-".into(), |cost| format!("${cost:.4}"));
+    format!("{name:<44.44} {input_tokens:>13} {cached_tokens:>13} {output_tokens:>11} {cost:>10}\n")
+}
