@@ -14,6 +14,7 @@ pub struct Services {
     pub address: Address,
     pub accounts: Accounts,
     pub catalog: Arc<Catalog>,
+    pub chats: wadi_agent::Chats,
     pub files: Files,
     pub git: Git,
     /// Fires when the server begins to shut down. Endless replies, such as event streams, end then.

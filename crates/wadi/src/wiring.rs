@@ -14,13 +14,15 @@ use wadi_server::{Address, Services};
 
 pub fn services(actors: &Actors, data_dir: &Path, vault_key_file: &Path, address: Address) -> Result<Services> {
     let accounts = Accounts::install(actors);
-    let _vault = Vault::install(actors, vault_key_file)?;
+    let vault = Vault::install(actors, vault_key_file)?;
 
     let mut catalog = Catalog::new();
     let files = Files::install(actors, &mut catalog, data_dir)?;
     let git = Git::install(&mut catalog, files.clone());
     Isolates::install(&mut catalog)?;
+    let models = wadi_agent::add_methods(actors, &mut catalog, files.clone(), vault);
 
     let catalog = Arc::new(catalog);
-    Ok(Services { address, accounts, catalog, files, git, closing: Default::default() })
+    let chats = wadi_agent::Chats::install(actors, catalog.clone(), files.clone(), models)?;
+    Ok(Services { address, accounts, catalog, chats, files, git, closing: Default::default() })
 }

@@ -6,6 +6,7 @@ mod exec;
 mod link;
 mod methods;
 mod serve;
+mod usage;
 
 use std::{
     io::{self, Write},
@@ -33,6 +34,8 @@ pub enum Command {
     Call(call::Call),
     /// List the methods, or explain one
     Methods(methods::Methods),
+    /// Show what was spent, and set caps
+    Usage(usage::Usage),
     /// Print a new link that signs a browser in
     Link,
 }
@@ -49,6 +52,7 @@ impl Command {
                 Self::Exec(exec) => exec.run().await,
                 Self::Call(call) => call.run().await,
                 Self::Methods(methods) => methods.run().await,
+                Self::Usage(usage) => usage.run().await,
                 Self::Link => link::run().await,
             }
         });

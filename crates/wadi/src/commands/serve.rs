@@ -73,7 +73,7 @@ impl Serve {
             data_dir.display()
         ))?;
 
-        let closing = services.closing.clone();
+        let (closing, chats) = (services.closing.clone(), services.chats.clone());
         let mut server = tokio::spawn(wadi_server::serve(listener, services));
         tokio::select! {
             ended = &mut server => return ended.map_err(Error::internal)?.map(|()| ExitCode::FAILURE),
@@ -83,7 +83,7 @@ impl Serve {
         closing.cancel();
         // Everything acknowledged is on disk already, so a second signal may cut the wait short.
         tokio::select! {
-            _ = tokio::time::timeout(GRACE, server) => {}
+            _ = async { tokio::join!(chats.drain(), tokio::time::timeout(GRACE, server)) } => {}
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }
