@@ -1,1 +1,30 @@
-//! Runs Linux jobs under bubblewrap.
+//! Runs untrusted Linux programs under bubblewrap.
+//!
+//! A job sees the system's programs and libraries, the mounts that it was given, and nothing else. It has no network
+//! but an optional [`RegistryProxy`]. It ends with its [`Process`], and with the server.
+//!
+//! ```ignore
+//! let exit = Sandbox::new("/bin/sh").args(["-c", "make"]).writable(folder, "/work").current_dir("/work")
+//!     .run(&cancel).await?;
+//! ```
+
+mod archives;
+mod bwrap;
+mod check;
+mod folder;
+mod job;
+mod launch;
+mod net;
+mod output;
+mod process;
+mod proxy;
+mod seccomp;
+mod user;
+mod watch;
+
+pub use check::check;
+pub use folder::{Folder, Found};
+pub use job::{Limits, Sandbox};
+pub use output::Stream;
+pub use process::{Exit, Process};
+pub use proxy::RegistryProxy;

@@ -1,0 +1,187 @@
+//! A job's only network: downloads from the configured npm registry, made by the server on its behalf.
+
+use std::{
+    convert::Infallible,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use http::{HeaderValue, Method, Request, Response, StatusCode, header};
+use http_body_util::{BodyExt, Limited};
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
+use hyper_util::rt::TokioIo;
+use reqwest::Body;
+use tokio::{net::TcpListener, sync::Semaphore, task::JoinSet};
+use wadi_error::{Error, Kind, Result, with_causes};
+use wadi_toolchain::{Registry, http_client};
+
+use crate::archives::Archives;
+
+pub(crate) const PORT: u16 = 4873;
+const CONNECTIONS_PER_JOB: usize = 128;
+const LARGEST_MANIFEST: usize = 128 << 20;
+const MANIFESTS_AT_ONCE: usize = 24;
+const SHORT_MANIFEST: &str = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8";
+
+/// Serves packages' manifests and archives. Of a job's request, only the package's name and version go any further.
+#[derive(Clone)]
+pub struct RegistryProxy(Arc<Upstream>);
+
+struct Upstream {
+    registry: Registry,
+    archives: Archives,
+    /// Made on first use, since loading the system's roots is slow.
+    client: OnceLock<reqwest::Result<reqwest::Client>>,
+    manifests: Semaphore,
+}
+
+impl RegistryProxy {
+    /// The registry's address inside a sandbox.
+    pub const URL: &str = "http://127.0.0.1:4873/";
+
+    /// Archives are kept in the folder `cache`, which is made on first use.
+    pub fn new(registry: Registry, cache: PathBuf) -> Self {
+        let (client, manifests) = (OnceLock::new(), Semaphore::new(MANIFESTS_AT_ONCE));
+        Self(Arc::new(Upstream { registry, archives: Archives::new(cache), client, manifests }))
+    }
+
+    async fn get(&self, path: &str, accept: &'static str) -> Result<reqwest::Response> {
+        let registry = &self.0.registry;
+        let url = registry.url(path).ok_or_else(not_a_package)?;
+        let client = self.0.client.get_or_init(|| {
+            http_client().connect_timeout(Duration::from_secs(20)).read_timeout(Duration::from_secs(60)).build()
+        });
+        let request = client.as_ref().map_err(|error| Error::unavailable(with_causes(error)))?.get(url);
+        let failed =
+            |cause: &dyn std::fmt::Display| Error::unavailable(format!("the registry {registry} failed: {cause}"));
+        let response = request.header(header::ACCEPT, accept).send().await;
+        let response = response.map_err(|error| failed(&with_causes(&error.without_url())))?;
+        match response.status() {
+            StatusCode::OK => Ok(response),
+            StatusCode::NOT_FOUND => Err(Error::not_found(format!("the registry has no {path}"))),
+            status => Err(failed(&status)),
+        }
+    }
+
+    pub(crate) async fn serve(self, listener: std::net::TcpListener) -> Result<()> {
+        let listener = TcpListener::from_std(listener)?;
+        let mut connections = JoinSet::new();
+        loop {
+            if connections.len() >= CONNECTIONS_PER_JOB {
+                connections.join_next().await;
+            }
+            let (socket, _) = listener.accept().await?;
+            socket.set_nodelay(true)?;
+            let proxy = self.clone();
+            let service = service_fn(move |request| {
+                let proxy = proxy.clone();
+                async move { Ok::<_, Infallible>(proxy.answer(request).await.unwrap_or_else(refusal)) }
+            });
+            connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(socket), service));
+        }
+    }
+
+    async fn answer(&self, request: Request<Incoming>) -> Result<Response<Body>> {
+        if request.method() != Method::GET {
+            return Err(Error::denied("the registry is download-only"));
+        }
+        let path = request.uri().path().trim_start_matches('/');
+        if classify(path).ok_or_else(not_a_package)? == Resource::Tarball {
+            let address = format!("{}{path}", self.0.registry);
+            return Ok(Response::new(self.0.archives.get(&address, self.get(path, "*/*")).await?));
+        }
+        let accept = request.headers().get(header::ACCEPT).map(HeaderValue::as_bytes).unwrap_or_default();
+        let accept = if accept.starts_with(b"application/vnd.npm") { SHORT_MANIFEST } else { "application/json" };
+        let _turn = self.0.manifests.acquire().await.map_err(Error::internal)?;
+        let manifest = Limited::new(Body::from(self.get(path, accept).await?), LARGEST_MANIFEST).collect().await;
+        let manifest = manifest.map_err(|_| Error::unavailable("the registry's answer broke off, or is too large"))?;
+        let manifest =
+            tokio::task::spawn_blocking(|| point_here(&manifest.to_bytes())).await.map_err(Error::internal)?;
+        let response = Response::builder().header(header::CONTENT_TYPE, "application/json");
+        response.body(manifest.into()).map_err(Error::internal)
+    }
+}
+
+fn not_a_package() -> Error {
+    Error::denied("only packages can be downloaded")
+}
+
+fn refusal(error: Error) -> Response<Body> {
+    let status = match error.kind {
+        Kind::Denied => StatusCode::FORBIDDEN,
+        Kind::NotFound => StatusCode::NOT_FOUND,
+        _ => {
+            tracing::warn!("{error}");
+            StatusCode::BAD_GATEWAY
+        }
+    };
+    let mut response = Response::new(Body::from(error.message));
+    *response.status_mut() = status;
+    response
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Resource {
+    Manifest,
+    Tarball,
+}
+
+/// A registry has other routes, for accounts and tokens among others. Those are `None`.
+fn classify(path: &str) -> Option<Resource> {
+    let is_name = |name: &str| {
+        let allowed = |c: char| c.is_ascii_alphanumeric() || "-._~+".contains(c);
+        (1..=255).contains(&name.len()) && name.chars().all(allowed) && !matches!(name, "-" | "." | "..")
+    };
+    let path = path.replace("%2f", "/").replace("%2F", "/");
+    let unscoped = match path.strip_prefix('@') {
+        Some(scoped) => scoped.split_once('/').filter(|(scope, _)| is_name(scope))?.1,
+        None => &path,
+    };
+    match unscoped.split_once("/-/") {
+        None => is_name(unscoped).then_some(Resource::Manifest),
+        Some((name, file)) => (is_name(name) && is_name(file) && file.ends_with(".tgz")).then_some(Resource::Tarball),
+    }
+}
+
+/// Points the archives that a manifest names at the proxy, whichever host the registry gave for them.
+fn point_here(manifest: &[u8]) -> Bytes {
+    static TARBALL: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
+        let pattern = r#"(?-u)"tarball"\s*:\s*"https?://[^"]*?/((?:@[^"/]+/)?[^"/]+/-/)(?:@[^"/]+/)?([^"/?]+)[^"]*""#;
+        regex::bytes::Regex::new(pattern).expect("a valid pattern")
+    });
+    let replacement = format!(r#""tarball":"{}${{1}}${{2}}""#, RegistryProxy::URL);
+    TARBALL.replace_all(manifest, replacement.as_bytes()).into_owned().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_packages_are_reachable() {
+        for manifest in ["react", "@types%2fnode", "@types/node", "lodash.get"] {
+            assert_eq!(classify(manifest), Some(Resource::Manifest), "{manifest}");
+        }
+        for tarball in ["react/-/react-19.0.0-rc.1.tgz", "@types/node/-/node-1.0.0.tgz"] {
+            assert_eq!(classify(tarball), Some(Resource::Tarball), "{tarball}");
+        }
+        for other in ["", "-/whoami", "-/npm/v1/tokens", "..", "@a%2f..", "a/-/../b.tgz", "a/b", "%2e%2e", "a?b", "@a"]
+        {
+            assert_eq!(classify(other), None, "{other}");
+        }
+    }
+
+    #[test]
+    fn archives_are_pointed_at_the_proxy() {
+        for (given, path) in [
+            ("https://registry.npmjs.org/a/-/a-1.0.0.tgz", "a/-/a-1.0.0.tgz"),
+            ("https://mirror.example/api/npm/@s/a/-/a-1.0.0.tgz", "@s/a/-/a-1.0.0.tgz"),
+            ("http://mirror.example:81/npm/@s/a/-/@s/a-1.0.0.tgz?key=secret", "@s/a/-/a-1.0.0.tgz"),
+        ] {
+            let pointed = point_here(format!(r#"{{"tarball": "{given}","b":"https://c/d/-/e"}}"#).as_bytes());
+            assert_eq!(pointed, format!(r#"{{"tarball":"{}{path}","b":"https://c/d/-/e"}}"#, RegistryProxy::URL));
+        }
+    }
+}
