@@ -44,7 +44,7 @@ pub(crate) fn routes(routes: &mut Routes<ProjectActor>) {
     routes.handle::<transfer::DiscardTransfer>().handle::<update::UpdateRefs>();
     routes.answer::<repository::ListRefs>().answer::<repository::DescribeObjects>();
     routes.answer::<repository::PageOfObjects>().answer::<repository::NodesNear>();
-    routes.answer::<repository::Resolve>().answer::<methods::Compare>();
+    routes.answer::<repository::Arrivals>().answer::<repository::Resolve>().answer::<methods::Compare>();
 }
 
 impl ProjectActor {

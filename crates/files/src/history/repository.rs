@@ -50,6 +50,16 @@ impl Repository {
         Ok(found.filter(|(_, header)| header.is_some_and(|h| h.kind == Kind::Commit)).map(|(id, _)| *id).collect())
     }
 
+    /// Sorts objects as they were stored, which puts every base before the deltas that build on it.
+    pub async fn in_stored_order(&self, ids: &[ObjectId]) -> Result<Vec<ObjectId>> {
+        let mut numbered = Vec::with_capacity(ids.len());
+        for ids in ids.chunks(PAGE_IDS) {
+            numbered.extend(self.project.ask(Arrivals(ids.to_vec())).await?.into_iter().zip(ids));
+        }
+        numbered.sort_unstable();
+        Ok(numbered.into_iter().map(|(_, id)| *id).collect())
+    }
+
     /// The first of the objects, in order: at least one, and a few megabytes at most.
     pub async fn page(&self, ids: &[ObjectId]) -> Result<Vec<Stored>> {
         self.project.ask(PageOfObjects(ids[..ids.len().min(PAGE_IDS)].to_vec())).await
@@ -89,6 +99,17 @@ impl Answer<DescribeObjects> for ProjectActor {
     async fn answer(&self, cx: &Context, DescribeObjects(ids): DescribeObjects) -> Result<Self::Reply> {
         let rows = self.history(cx)?.rows(&ids).await?;
         Ok(rows.into_iter().map(|row| row.filter(|row| !row.hidden).map(|row| row.header)).collect())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Arrivals(Vec<ObjectId>);
+
+impl Answer<Arrivals> for ProjectActor {
+    type Reply = Vec<Option<i64>>;
+
+    async fn answer(&self, cx: &Context, Arrivals(ids): Arrivals) -> Result<Self::Reply> {
+        self.history(cx)?.arrivals(&ids).await
     }
 }
 

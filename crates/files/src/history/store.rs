@@ -54,6 +54,12 @@ impl Store {
         Ok(rows)
     }
 
+    /// Numbers that rise with the order in which the objects were stored. At most [`PAGE_IDS`] of them.
+    pub async fn arrivals(&self, ids: &[ObjectId]) -> Result<Vec<Option<i64>>> {
+        let query = "SELECT o.rowid FROM json_each(?) j LEFT JOIN git_objects o ON o.id = unhex(j.value) ORDER BY j.key";
+        self.db.query(sql!(query, id_list(ids))).await
+    }
+
     /// As many of the objects as make a page, in order, and at least one. Uncommitted blobs are found too.
     pub async fn page(&self, ids: &[ObjectId]) -> Result<Vec<Stored>> {
         let ids = &ids[..ids.len().min(PAGE_IDS)];

@@ -31,7 +31,9 @@ pub async fn write(
     };
 
     let mut piece = header::encode(Version::V2, count).to_vec();
-    let mut rest = selection.objects.as_slice();
+    // Git refuses a thin pack in which a delta comes before a base that git happens to have already.
+    let objects = repository.in_stored_order(&selection.objects).await?;
+    let mut rest = objects.as_slice();
     while !rest.is_empty() {
         let page = repository.page(rest).await?;
         rest = &rest[page.len()..];

@@ -1,9 +1,44 @@
 //! Git smart HTTP, at the root.
 
-use axum::Router;
+use axum::{
+    Router,
+    extract::{Request, State},
+    response::{IntoResponse, Response},
+    routing::any,
+};
+use http::{HeaderValue, header::WWW_AUTHENTICATE};
+use wadi_error::Kind;
 
-use crate::services::Shared;
+use crate::{
+    auth::Auth,
+    error::{ApiError, ApiResult},
+    extract::Path,
+    services::Shared,
+};
 
 pub(super) fn routes() -> Router<Shared> {
-    Router::new()
+    Router::new().route("/git/{repository}/{*rest}", any(serve))
+}
+
+async fn serve(
+    State(services): State<Shared>,
+    Path((repository, _)): Path<(String, String)>,
+    auth: ApiResult<Auth>,
+    request: Request,
+) -> Response {
+    let project = repository.strip_suffix(".git").unwrap_or(&repository);
+    let served = async { Ok(services.git.serve(&auth?.0.workspace, project, request).await?) };
+    served.await.unwrap_or_else(for_git)
+}
+
+/// Git shows the body of a failure only if it is plain text, and asks for a password only if it is told how.
+fn for_git(error: ApiError) -> Response {
+    if error.0.kind == Kind::Internal {
+        return error.into_response();
+    }
+    let mut response = (error.status(), format!("{}\n", error.0)).into_response();
+    if error.0.kind == Kind::Unauthenticated {
+        response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"Wadi\""));
+    }
+    response
 }
