@@ -27,8 +27,10 @@ pub async fn boundary(
     let mut starts = tips.to_vec();
     let mut limit = deepen.depth.unwrap_or(u32::MAX);
     if deepen.relative && deepen.depth.is_some() {
-        let reached = reader.range(tips, &[], theirs).await?.commits;
-        starts = reached.iter().map(|node| node.id).filter(|id| theirs.contains(id)).collect();
+        starts = theirs.iter().copied().collect();
+        let elsewhere = reader.range(&starts, tips, &HashSet::default()).await?.commits;
+        let elsewhere: HashSet = elsewhere.iter().map(|node| node.id).collect();
+        starts.retain(|id| !elsewhere.contains(id));
         limit = limit.saturating_add(1);
     }
     let allowed: Option<HashSet> = if deepen.not.is_empty() {

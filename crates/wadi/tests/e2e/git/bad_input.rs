@@ -64,7 +64,7 @@ async fn trees_that_fsck_refuses_are_refused() {
         assert!(report.contains(reason) && report.contains("ng refs/heads/side"), "{entries:?}: {report}");
     }
     assert_eq!(repo.git(&format!("ls-remote {url}")), "");
-    repo.fails(&format!("fetch {url} {blob}"), "has no object");
+    Repo::init().fails(&format!("fetch {url} {blob}"), "has no object");
 }
 
 #[tokio::test]
