@@ -5,8 +5,10 @@
 
 use std::borrow::Cow;
 
-use gix_validate::path::component;
+use gix_object::tree::EntryKind;
 use wadi_error::{Error, Result};
+
+use crate::history;
 
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_NAME_BYTES: usize = 255;
@@ -92,8 +94,7 @@ pub fn normalize_file(path: &str) -> Result<String> {
 
 /// Whether some file system would take this name for `.git`. `git fsck` rejects trees that hold one.
 pub(crate) fn is_git_folder(name: &[u8]) -> bool {
-    let options = component::Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
-    matches!(component(name.into(), None, options), Err(component::Error::DotGitDir))
+    !matches!(name, b"" | b"." | b"..") && history::check_name(name.into(), EntryKind::Blob).is_err()
 }
 
 pub(crate) fn join(folder: &str, rest: &str) -> String {
@@ -139,7 +140,7 @@ mod tests {
 
     #[test]
     fn paths_outside_the_project_or_inside_git_are_refused() {
-        for path in ["..", "a/../../b", "/a", "a\0", ".git/config", "a/.GIT", "git~1/x", &"n".repeat(256)] {
+        for path in ["..", "a/../../b", "/a", "a\0", ".git/config", "a/.GIT", "git~1/x", "a\\.git", &"n".repeat(256)] {
             assert!(normalize(path).is_err(), "{path:?}");
         }
     }

@@ -19,6 +19,7 @@ pub(crate) struct Fixture {
     pub files: Files,
     pub call: Call,
     pub folder: TempDir,
+    host: Arc<EmbeddedHost>,
 }
 
 impl Fixture {
@@ -33,16 +34,25 @@ impl Fixture {
     }
 
     pub async fn with(settings: Settings, idle: Duration) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let fixture = Self::open(tempfile::tempdir().unwrap(), settings, idle).await;
+        fixture.call("create_project", json!({"name": "p"})).await.unwrap();
+        fixture
+    }
+
+    /// A new host on the same data.
+    pub async fn restart(self) -> Self {
+        self.host.shutdown().await;
+        Self::open(self.folder, self.files.services.settings.clone(), Duration::ZERO).await
+    }
+
+    async fn open(folder: TempDir, settings: Settings, idle: Duration) -> Self {
         let host =
             EmbeddedHost::open(folder.path(), EmbeddedOptions { idle, ..EmbeddedOptions::default() }).await.unwrap();
         let mut catalog = Catalog::new();
         let files = Files::install_with(&host.actors(), &mut catalog, folder.path(), settings).unwrap();
         host.start();
         let call = Call::new(Arc::new(catalog), Caller::person(WorkspaceId::new("w"), "owner"));
-        let fixture = Self { files, call, folder };
-        fixture.call("create_project", json!({"name": "p"})).await.unwrap();
-        fixture
+        Self { files, call, folder, host }
     }
 
     pub fn project(&self) -> Project {

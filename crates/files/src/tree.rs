@@ -6,11 +6,12 @@ use std::{
 };
 
 use gix_hash::ObjectId;
+use gix_object::tree::EntryKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wadi_error::{Error, Result};
 
-use crate::{BlobRef, path};
+use crate::{BlobRef, history, path};
 
 pub(crate) const MAX_FILES: usize = 1_000_000;
 
@@ -121,11 +122,14 @@ impl Tree {
         path.is_empty() || self.under(path).next().is_some()
     }
 
-    /// Checks that after the changes no path is both a file and a folder, and that there aren't too many.
+    /// Checks that git could hold the result, with no path both a file and a folder, and that it isn't too large.
     pub fn check(&self, changes: &Changes) -> Result<()> {
         let is_file = |path: &str| changes.get(path).map_or_else(|| self.0.contains_key(path), Option::is_some);
         let (mut count, mut checked_folder) = (self.len(), "");
         for (path, node) in changes {
+            if node.is_some_and(|node| node.mode == Mode::Symlink) {
+                history::check_name(path::split(path).1.into(), EntryKind::Link)?;
+            }
             let existed = self.0.contains_key(path);
             count = count + usize::from(node.is_some()) - usize::from(existed);
             if existed || node.is_none() {

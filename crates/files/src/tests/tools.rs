@@ -89,6 +89,7 @@ async fn bad_input_is_named_and_changes_nothing() {
         ("write", json!({"path": "src/App.ts/x", "content": ""}), Kind::Conflict, "is a file"),
         ("write", json!({"path": "x", "content": "!", "encoding": "base64"}), Kind::Invalid, "base64"),
         ("read", json!({"path": "app.ts"}), Kind::NotFound, "did you mean \"src/App.ts\""),
+        ("write", json!({"path": ".gitmodules", "content": "x", "mode": "symlink"}), Kind::Invalid, "not allowed"),
         ("read", json!({"path": "src"}), Kind::Invalid, "is a folder"),
         ("ls", json!({"path": "nowhere"}), Kind::NotFound, "nowhere"),
         ("delete", json!({"path": "src"}), Kind::Invalid, "recursive"),
