@@ -16,7 +16,7 @@ mod web;
 mod wire;
 mod zygote;
 
-pub use zygote::{NAME, run_if_child};
+pub use zygote::{FORKED, NAME, run_if_child};
 
 // The engine is never freed, since its process ends with the script. That makes every value `'static`.
 type Ctx = rquickjs::Ctx<'static>;

@@ -1,7 +1,7 @@
 //! The process that scripts are forked from. It is this binary, run again with an empty environment.
 //!
 //! Its standard input is a packet socket to the server. Each packet that arrives orders one process. Each packet
-//! that goes back carries that process's socket and pidfd, or else the text of an error.
+//! that goes back carries [`FORKED`] and that process's id, with its socket and pidfd, or else the text of an error.
 
 use std::convert::Infallible;
 use std::io::{self, IoSlice};
@@ -20,6 +20,7 @@ use super::{memory, wire};
 
 /// The zygote's `argv[0]`.
 pub const NAME: &str = "wadi-isolate";
+pub const FORKED: u8 = 0;
 
 /// Becomes the zygote, never to return, if this process was started as one. Call it first in `main`.
 pub fn run_if_child() {
@@ -68,11 +69,13 @@ fn fork(engine: &Engine, filter: &Filter, zygote: Pid) -> io::Result<()> {
         run_script(engine, filter, zygote, for_script.into());
     };
     let pidfd = process::pidfd_open(pid, PidfdFlags::empty())?;
+    let id = pid.as_raw_pid().to_le_bytes();
     let descriptors = [for_server.as_fd(), pidfd.as_fd()];
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
     let mut rights = SendAncillaryBuffer::new(&mut space);
     rights.push(SendAncillaryMessage::ScmRights(&descriptors));
-    rustix::net::sendmsg(stdin(), &[IoSlice::new(b"+")], &mut rights, SendFlags::NOSIGNAL)?;
+    let packet = [IoSlice::new(&[FORKED]), IoSlice::new(&id)];
+    rustix::net::sendmsg(stdin(), &packet, &mut rights, SendFlags::NOSIGNAL)?;
     Ok(())
 }
 

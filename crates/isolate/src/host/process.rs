@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::{Buf, Bytes};
 use rustix::buffer::spare_capacity;
@@ -21,6 +22,7 @@ const READ_SIZE: usize = 4096;
 
 /// Dropping it kills the process.
 pub struct Process {
+    pid: i32,
     socket: Arc<OwnedFd>,
     pidfd: OwnedFd,
     /// The runtime watches the socket only once there has been something to wait for.
@@ -31,8 +33,16 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn new(socket: OwnedFd, pidfd: OwnedFd) -> Self {
-        Self { socket: socket.into(), pidfd, watched: None, unsent: VecDeque::new(), received: Vec::new(), consumed: 0 }
+    pub fn new(pid: i32, socket: OwnedFd, pidfd: OwnedFd) -> Self {
+        Self {
+            pid,
+            socket: socket.into(),
+            pidfd,
+            watched: None,
+            unsent: VecDeque::new(),
+            received: Vec::new(),
+            consumed: 0,
+        }
     }
 
     pub fn unsent(&self) -> usize {
@@ -100,14 +110,20 @@ impl Process {
         Ok(())
     }
 
-    pub fn kill(&self) {
-        let _ = pidfd_send_signal(&self.pidfd, Signal::KILL);
+    /// Nothing, if the process has died.
+    pub fn cpu_time(&self) -> Option<Duration> {
+        let (mut clock, mut time) = (0, libc::timespec::default());
+        // SAFETY: each call only fills in its last argument.
+        let found = unsafe {
+            libc::clock_getcpuclockid(self.pid, &mut clock) == 0 && libc::clock_gettime(clock, &mut time) == 0
+        };
+        found.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.kill();
+        let _ = pidfd_send_signal(&self.pidfd, Signal::KILL);
     }
 }
 

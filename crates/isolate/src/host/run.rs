@@ -7,7 +7,7 @@ use futures::future::OptionFuture;
 use futures::stream::FuturesUnordered;
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep_until};
-use wadi_catalog::{Call, Method};
+use wadi_catalog::{Call, Method, Resource};
 use wadi_error::{Error, Result};
 
 use super::Pool;
@@ -50,6 +50,7 @@ pub async fn run(
             limits::MAX_TIMEOUT_MS
         ))),
     };
+    call.catalog.meter().add(call.workspace(), Resource::ScriptCpu, script.process.cpu_time().unwrap_or_default());
     drop(script.process);
     if let unfinished @ 1.. = script.calls.len() {
         call.cancel.cancel();

@@ -75,9 +75,11 @@ impl Zygote {
             _ => Vec::new(),
         });
         match (&text[..length], descriptors.next(), descriptors.next()) {
-            (_, Some(socket), Some(pidfd)) => Ok(Some(Process::new(socket, pidfd))),
+            (&[child::FORKED, a, b, c, d], Some(socket), Some(pidfd)) => {
+                Ok(Some(Process::new(i32::from_le_bytes([a, b, c, d]), socket, pidfd)))
+            }
             (b"", ..) => Ok(None),
-            (b"+", ..) => Err(Error::unavailable("the server has too many open files")),
+            ([child::FORKED, ..], ..) => Err(Error::unavailable("the server has too many open files")),
             (reason, ..) => Err(Error::unavailable(String::from_utf8_lossy(reason))),
         }
     }

@@ -96,3 +96,12 @@ async fn scripts_start_fresh_and_run_side_by_side() {
         assert_eq!(values.iter().map(|value| &value[column]).collect::<std::collections::HashSet<_>>().len(), 40);
     }
 }
+
+#[tokio::test]
+async fn cpu_time_is_metered_and_waiting_is_not() {
+    let scripts = Scripts::new();
+    let (report, used) = std::sync::mpsc::channel();
+    scripts.call.catalog.meter().connect(move |_, _, time| report.send(time).unwrap());
+    scripts.value("await new Promise((done) => setTimeout(done, 300))").await;
+    assert!((Duration::from_micros(1)..Duration::from_millis(300)).contains(&used.recv().unwrap()));
+}

@@ -88,7 +88,9 @@ fn parse_either<'a>(allocator: &'a Allocator, text: &'a str) -> Result<(Program<
 }
 
 fn parse<'a>(allocator: &'a Allocator, text: &'a str, language: SourceType) -> Result<Program<'a>, OxcDiagnostic> {
-    let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+    // The engine finds a faulty regular expression too, but doesn't say where.
+    let options =
+        ParseOptions { allow_return_outside_function: true, parse_regular_expression: true, ..ParseOptions::default() };
     let parsed = Parser::new(allocator, text, language.with_module(true)).with_options(options).parse();
     parsed.diagnostics.into_iter().next().map_or(Ok(parsed.program), Err)
 }
