@@ -1,7 +1,108 @@
 //! Turns a project into a Worker and its static assets, in a sandbox.
+//!
+//! Whatever runs in a project's build folder may leave anything in it, so that folder is only ever touched through
+//! [`wadi_sandbox::Folder`].
 
+mod assets;
+mod bun;
+mod bundle;
 mod config;
+mod install;
+mod json;
+mod lockfile;
+mod methods;
+mod migrations;
 mod output;
+mod site;
+mod sites;
+mod steps;
+mod trees;
+mod wrangler;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
+
+use tokio::runtime::Handle;
+use wadi_catalog::{Call, Catalog, Resource};
+use wadi_error::{Error, Result};
+use wadi_files::{Files, Project};
+use wadi_sandbox::RegistryProxy;
+use wadi_toolchain::{Registry, cache_dir};
 
 pub use config::{AssetSettings, Config, D1Database, HtmlHandling, Migration, NotFoundHandling, RunWorkerFirst};
 pub use output::{Asset, Build, Module, ModuleKind};
+use site::Site;
+use sites::Sites;
+use trees::Trees;
+
+#[derive(Clone)]
+pub struct Builder(Arc<Services>);
+
+struct Services {
+    files: Files,
+    /// Holds the build folders and the finished builds.
+    root: PathBuf,
+    sites: Sites,
+    trees: Trees,
+    proxy: RegistryProxy,
+}
+
+/// One piece of work, with the project's build folder to itself.
+struct Work<'a> {
+    call: &'a Call,
+    project: &'a Project,
+    site: &'a mut Site,
+    services: &'a Services,
+}
+
+impl Builder {
+    /// Adds the dependency methods, and removes the build folders that an earlier run left.
+    pub fn install(catalog: &mut Catalog, files: Files, data_dir: &Path) -> Result<Self> {
+        let root = data_dir.join("builds");
+        let builder = Self(Arc::new(Services {
+            files,
+            sites: Sites::open(&root)?,
+            root,
+            trees: Trees::new(cache_dir().join("trees")),
+            proxy: RegistryProxy::new(Registry::npm()?, cache_dir().join("archives")),
+        }));
+        methods::add_to(catalog, &builder);
+        Ok(builder)
+    }
+
+    /// Builds the project's files as they are now. A failure has the compiler's message.
+    pub async fn build(&self, call: &Call, project: &str) -> Result<Build> {
+        self.work(call, project, async |work| steps::build(work).await).await
+    }
+
+    /// Waits for the project's turn, then runs `task` on a thread of its own, where it may block on the disk. That
+    /// thread keeps the turn until its sandboxes have ended, even if the caller goes away.
+    async fn work<T: Send + 'static>(
+        &self,
+        call: &Call,
+        project: &str,
+        task: impl AsyncFnOnce(&mut Work) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let project = self.0.files.project(call.workspace(), project)?;
+        let (services, call, runtime) = (self.0.clone(), call.child(), Handle::current());
+        let _cancel_if_dropped = call.cancel.clone().drop_guard();
+        let mut lease = cancellable(&call, services.sites.lease(&call, &project)).await?;
+        let (reply, outcome) = tokio::sync::oneshot::channel();
+        tokio::task::spawn_blocking(move || {
+            let start = Instant::now();
+            let mut work = Work { call: &call, project: &project, site: lease.site(), services: &services };
+            let outcome = runtime.block_on(task(&mut work));
+            call.catalog.meter().add(call.workspace(), Resource::Sandbox, start.elapsed());
+            let _ = reply.send(outcome);
+            lease.end();
+        });
+        outcome.await.map_err(|_| Error::internal("the build ended without a result"))?
+    }
+}
+
+async fn cancellable<T>(call: &Call, work: impl Future<Output = Result<T>>) -> Result<T> {
+    call.cancel.run_until_cancelled(work).await.unwrap_or_else(|| Err(Error::cancelled("the build was stopped")))
+}

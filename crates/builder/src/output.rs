@@ -1,9 +1,14 @@
 //! What a build gives.
 
-use std::path::PathBuf;
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
+use wadi_error::Result;
 
 use crate::Config;
 
@@ -46,4 +51,26 @@ pub struct Asset {
     pub path: String,
     pub file: PathBuf,
     pub size: u64,
+}
+
+/// The folder that a build's files are copied to.
+pub(crate) struct Staging {
+    pub folder: TempDir,
+    files: usize,
+}
+
+impl Staging {
+    pub fn new(root: &Path) -> Result<Self> {
+        Ok(Self { folder: tempfile::tempdir_in(root)?, files: 0 })
+    }
+
+    /// Copies a file and takes its size from `room`. `None` if it doesn't fit.
+    pub fn keep(&mut self, source: File, room: &mut u64) -> Result<Option<(PathBuf, u64)>> {
+        let size = source.metadata()?.len();
+        let Some(left) = room.checked_sub(size) else { return Ok(None) };
+        (*room, self.files) = (left, self.files + 1);
+        let path = self.folder.path().join(self.files.to_string());
+        let size = io::copy(&mut source.take(size), &mut File::create(&path)?)?;
+        Ok(Some((path, size)))
+    }
 }

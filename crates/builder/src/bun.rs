@@ -1,0 +1,103 @@
+//! Runs bun, and the project's code, in the sandbox.
+
+use std::{
+    io::Write,
+    path::Path,
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
+use wadi_error::{Context, Error, Result};
+use wadi_sandbox::{Folder, RegistryProxy, Sandbox};
+use wadi_toolchain::Tool;
+
+use crate::{Work, cancellable};
+
+/// Each line of progress is stored, so a noisy step shows only its first.
+const PROGRESS_LINES: usize = 40;
+const PROGRESS_WIDTH: usize = 200;
+
+/// Given to every command that installs, so that a project's own settings name no other registry.
+pub(crate) const REGISTRY: [&str; 3] = ["--no-progress", "--registry", RegistryProxy::URL];
+
+pub(crate) fn add_tools(tools: &Folder) -> Result<()> {
+    // bun acts as whichever of these it is called by, so the host's Node.js is neither needed nor used.
+    for name in ["bun", "bunx", "node"] {
+        tools.symlink(name, "/opt/bun")?;
+    }
+    for (name, command) in [("npm", "bun --bun"), ("npx", "bunx --bun")] {
+        writeln!(tools.create(name, true)?, "#!/bin/sh\nexec {command} \"$@\"")?;
+    }
+    tools.write("bundle.ts", include_bytes!("bundle.ts"))
+}
+
+impl Work<'_> {
+    /// A job in the project's folder. `tree` is the shared `node_modules` that its links lead to.
+    pub async fn job(&self, program: &str, tree: Option<&Path>) -> Result<Sandbox> {
+        let job = self.job_in(&self.site.project, program).await?.writable(self.site.cache.path(), "/cache");
+        let job = job.env("BUN_INSTALL_CACHE_DIR", "/cache/packages");
+        let job = job.env("BUN_RUNTIME_TRANSPILER_CACHE_PATH", "/cache/transpiled");
+        Ok(tree.into_iter().fold(job, |job, tree| job.shared(tree, "/node_modules")))
+    }
+
+    /// A job that can write to `folder` alone.
+    pub async fn job_in(&self, folder: &Folder, program: &str) -> Result<Sandbox> {
+        if !Tool::Bun.path().exists() {
+            self.call.progress("Fetching bun");
+        }
+        Ok(Sandbox::new(program)
+            .shared(cancellable(self.call, Tool::Bun.ensure()).await?, "/opt/bun")
+            .read_only(self.site.tools.path(), "/tools")
+            .writable(folder.path(), "/project")
+            .current_dir("/project")
+            .registry(&self.services.proxy)
+            .env("PATH", "/tools:/project/node_modules/.bin:/usr/bin:/bin")
+            .env("NPM_CONFIG_REGISTRY", RegistryProxy::URL)
+            .env("NO_COLOR", "1")
+            .env("DO_NOT_TRACK", "1"))
+    }
+
+    /// Runs a job whose failure is the project's fault. `step` names it, as in "the build script".
+    pub async fn run(&self, step: &str, job: Sandbox) -> Result<()> {
+        let (call, shown) = (self.call.clone(), AtomicUsize::new(0));
+        let job = job.on_line(move |_, line| {
+            let line = line.trim();
+            if !line.is_empty() && shown.fetch_add(1, Ordering::Relaxed) < PROGRESS_LINES {
+                call.progress(&tidy(&line[..line.floor_char_boundary(PROGRESS_WIDTH)]));
+            }
+        });
+        let exit = job.run(&self.call.cancel).await.context(step)?;
+        if exit.success() {
+            return Ok(());
+        }
+        let message = format!("{step} failed with exit code {}:\n{}", exit.code, tidy(exit.output.trim()));
+        // The proxy's status for a registry that is down, which is no fault of the project's.
+        let registry_is_down =
+            exit.output.lines().any(|line| line.contains(RegistryProxy::URL) && line.ends_with("502"));
+        Err(if registry_is_down {
+            Error::unavailable(format!("the package registry can't be reached, so {message}"))
+        } else {
+            Error::invalid(message)
+        })
+    }
+}
+
+/// Makes paths relative to the project, and drops colours and the stack frames of the tools themselves.
+fn tidy(output: &str) -> String {
+    static NOISE: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
+        let pattern = r"(?m-u)\x1b\[[0-9;]*[A-Za-z]|^[ \t]+at [^\n]*(?:/node_modules/|\(native:|\(unknown)[^\n]*\n?|(^|[ (\[\x22'`])(?:file://)?/project/";
+        regex::bytes::Regex::new(pattern).expect("a valid pattern")
+    });
+    let tidied = NOISE.replace_all(output.as_bytes(), &b"$1"[..]);
+    String::from_utf8_lossy(&tidied).replace(RegistryProxy::URL, "registry:")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_keeps_what_is_about_the_project() {
+        let output = "\x1b[31merror\x1b[0m in /project/app/project/a.ts:1\n    at run (/node_modules/vite/x.js:1:2)\n    at /project/vite.config.ts:3:4";
+        assert_eq!(tidy(output), "error in app/project/a.ts:1\n    at vite.config.ts:3:4");
+    }
+}
