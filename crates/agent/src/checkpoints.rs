@@ -9,7 +9,7 @@ use wadi_catalog::Call;
 use wadi_error::{Context, Kind, Result};
 use wadi_files::{Change, Files, history::Author};
 
-use crate::{entry::Entry, session::Session, text::abridged, transcript};
+use crate::{entry::Entry, session::Session, state::TurnState, text::abridged, transcript};
 
 const UNCOMMITTED: &str = "Save changes made outside the chat";
 
@@ -17,18 +17,26 @@ const UNCOMMITTED: &str = "Save changes made outside the chat";
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Touch {
     pub project: String,
-    creates: bool,
+    purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Purpose {
+    Create,
+    Change,
+    Deploy,
 }
 
 impl Touch {
     pub fn named_in(method: &str, arguments: &Value) -> Vec<Self> {
-        let named = |field: &str, creates| Some(Self { project: arguments.get(field)?.as_str()?.into(), creates });
+        let named = |field: &str, purpose| Some(Self { project: arguments.get(field)?.as_str()?.into(), purpose });
         let touches = match method {
-            "create_project" | "fork_project" => vec![named("name", true)],
+            "create_project" | "fork_project" => vec![named("name", Purpose::Create)],
+            "deploy_project" if arguments["dry_run"] != true => vec![named("project", Purpose::Deploy)],
             // A checkpoint's commit would take the changes that this one is for.
             "commit" => vec![],
-            "copy" => vec![named("to_project", false).or_else(|| named("project", false))],
-            _ => vec![named("project", false), named("to_project", false)],
+            "copy" => vec![named("to_project", Purpose::Change).or_else(|| named("project", Purpose::Change))],
+            _ => vec![named("project", Purpose::Change), named("to_project", Purpose::Change)],
         };
         touches.into_iter().flatten().collect()
     }
@@ -39,13 +47,17 @@ impl Session {
         if let Some(parent) = self.parent().await {
             return parent.call(touch).await;
         }
-        let Touch { project, creates } = touch;
+        let Touch { project, purpose } = touch;
         let _alone = self.checkpointing.lock().await;
-        if self.state().await.turn.as_ref().is_some_and(|turn| turn.touched.contains(&project)) {
-            return Ok(());
+        let subject = self.state().await.turn.as_ref().filter(|turn| turn.touched.contains(&project)).map(subject);
+        match subject {
+            // The deploy would commit the changes itself, and it doesn't know what they are for.
+            Some(subject) if purpose == Purpose::Deploy => return self.commit_or_say(&project, &subject).await,
+            Some(_) => return Ok(()),
+            None => {}
         }
         let commit = match commit(&self.services.files, self.workspace(), &project, UNCOMMITTED).await {
-            Err(error) if error.kind == Kind::NotFound && creates => None,
+            Err(error) if error.kind == Kind::NotFound && purpose == Purpose::Create => None,
             // The call itself will say what is wrong with the name.
             Err(error) if matches!(error.kind, Kind::NotFound | Kind::Invalid) => return Ok(()),
             // A project that is full must still let the model delete from it.
@@ -65,21 +77,28 @@ impl Session {
         let Some(turn) = self.state().await.turn.clone().filter(|turn| !turn.touched.is_empty()) else { return Ok(()) };
         let reply = transcript::last_reply(&self.cx.db).await?.filter(|(_, reply)| reply.tool_calls().next().is_none());
         let answer = reply.map(|(_, reply)| abridged(&reply.text(), 4000).replace('\0', "")).unwrap_or_default();
-        let subject = if turn.request.is_empty() { "Work on the attached files" } else { &turn.request };
-        let message = format!("{subject}\n\n{answer}");
+        let message = format!("{}\n\n{answer}", subject(&turn));
         for project in &turn.touched {
-            match commit(&self.services.files, self.workspace(), project, message.trim_end()).await {
-                Err(error) if error.kind != Kind::NotFound => {
-                    self.note(Entry::Notice(format!("The changes to {project} are saved, but not committed: {error}")))
-                        .await?;
-                }
-                _ => {}
-            }
+            self.commit_or_say(project, message.trim_end()).await?;
         }
         let mut edit = self.edit().await;
         edit.turn()?.touched.clear();
         edit.save().await
     }
+
+    async fn commit_or_say(self: &Arc<Self>, project: &str, message: &str) -> Result<()> {
+        match commit(&self.services.files, self.workspace(), project, message).await {
+            Err(error) if error.kind != Kind::NotFound => {
+                self.note(Entry::Notice(format!("The changes to {project} are saved, but not committed: {error}")))
+                    .await
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn subject(turn: &TurnState) -> String {
+    if turn.request.trim().is_empty() { "Work on the attached files".into() } else { turn.request.clone() }
 }
 
 /// Puts projects back as they were, with a new commit, so that nothing is lost. Returns those that still exist.

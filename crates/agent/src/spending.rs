@@ -9,6 +9,7 @@ use wadi_model::Reply;
 
 use crate::{
     chat::CheckCaps,
+    entry::Entry,
     index::{self, GetCaps, MonthSpent},
     session::{Edit, Session},
 };
@@ -118,6 +119,10 @@ impl Caps {
         Err(Error::invalid("a cap on cost is a number of US dollars, 0 or more"))
     }
 
+    fn is_on_cost(&self) -> bool {
+        self.turn_cost.or(self.chat_cost).or(self.month_cost).is_some()
+    }
+
     fn is_monthly(&self) -> bool {
         self.month_tokens.is_some() || self.month_cost.is_some()
     }
@@ -202,10 +207,17 @@ impl Session {
 
 impl Edit<'_> {
     pub fn charge(&mut self, charge: Charge) -> Result<()> {
+        let caps = self.session.running.lock().caps;
+        if charge.spent.cost.is_none() && caps.is_on_cost() && !self.state.ledger.models.contains_key(&charge.model) {
+            let model = &charge.model;
+            let notice =
+                format!("The caps on cost don't count {model}, whose prices are unknown. Cap its tokens instead.");
+            self.append(Entry::Notice(notice))?;
+        }
         self.state.spent = self.state.spent + charge.spent;
         self.state.ledger.add(charge);
         // Otherwise the index hears when the turn ends, which saves it a write for each step.
-        let is_urgent = self.state.turn.is_none() || self.session.running.lock().caps.is_monthly();
+        let is_urgent = self.state.turn.is_none() || caps.is_monthly();
         if is_urgent { self.publish(Vec::new()) } else { Ok(()) }
     }
 }

@@ -96,8 +96,10 @@ impl Handle<Stop> for Chat {
             edit.restart();
         }
         let stopping = Stopping { after: cx.db.last_event().await?, dropped: queue::clear(&mut edit).await? };
-        self.session.running.lock().stop.cancel();
+        // Taken under the lock, so that it is this turn's and not the next one's.
+        let stop = self.session.running.lock().stop.clone();
         edit.save().await?;
+        stop.cancel();
         Ok(Some(stopping))
     }
 }

@@ -23,6 +23,7 @@ use crate::{
     services::Services,
     session::{Session, WATCHDOG_TIMER},
     spending::Charge,
+    state::TurnState,
 };
 
 pub struct Chat {
@@ -54,7 +55,8 @@ impl Actor for Chat {
     async fn wake(cx: &Context, services: Arc<Services>) -> Result<Self> {
         let session = Session::load(cx, services).await?;
         let mut edit = session.edit().await;
-        if edit.state.status() == Status::Running {
+        let is_due = |turn: &TurnState| !(turn.paused && session.services.draining.is_cancelled());
+        if edit.state.status() == Status::Running && is_due(edit.turn()?) {
             let turn = edit.turn()?;
             turn.crashes += u32::from(!std::mem::take(&mut turn.paused));
             edit.append(Entry::Notice("The server restarted during this turn.".into()))?;

@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
 use wadi_actor::Actors;
 use wadi_catalog::{Call, Effect, Method};
 use wadi_error::{Error, Result};
@@ -12,9 +13,19 @@ use crate::{
     spending::{Charge, Ledger},
 };
 
+/// The caps are checked as each request starts, so this bounds how far a script can overshoot them.
+const AT_ONCE: usize = 32;
+
 pub struct AskModel {
-    pub actors: Actors,
-    pub models: Models,
+    actors: Actors,
+    models: Models,
+    slots: Semaphore,
+}
+
+impl AskModel {
+    pub fn new(actors: Actors, models: Models) -> Self {
+        Self { actors, models, slots: Semaphore::new(AT_ONCE) }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,6 +63,8 @@ impl Method for AskModel {
         if prompt.trim().is_empty() {
             return Err(Error::invalid("the prompt is empty"));
         }
+        let stopped = || Error::cancelled("stopped before the model answered");
+        let _slot = call.cancel.run_until_cancelled(self.slots.acquire()).await.ok_or_else(stopped)?;
         let (workspace, chat) = (call.workspace(), super::chat_of(&self.actors, call).ok());
         let (index, mut ledger) = (index::of(&self.actors, workspace), Ledger::new(0));
         let usual = match &chat {
@@ -65,8 +78,7 @@ impl Method for AskModel {
         let request =
             Request { max_output_tokens: max_output_tokens.map(u64::from), ..Request::new(&system, [&message], &[]) };
         let reply = call.cancel.run_until_cancelled(self.models.client.complete(&config, &request)).await;
-        let reply = reply.ok_or_else(|| Error::cancelled("stopped before the model answered"))?;
-        let reply = reply.map_err(|error| book.explain(&config, error))?;
+        let reply = reply.ok_or_else(stopped)?.map_err(|error| book.explain(&config, error))?;
         match chat {
             Some(chat) => chat.call(Charge::of(&reply)).await?,
             None => {

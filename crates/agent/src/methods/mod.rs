@@ -22,7 +22,7 @@ pub fn add_methods(actors: &Actors, catalog: &mut Catalog, files: Files, vault: 
     let models = Models::new(vault);
     catalog.add(AskUser(actors.clone())).add(TodoWrite(actors.clone())).add(RunAgent(actors.clone()));
     catalog.add(read_skill::ReadSkill(files));
-    catalog.add(ask_model::AskModel { actors: actors.clone(), models: models.clone() });
+    catalog.add(ask_model::AskModel::new(actors.clone(), models.clone()));
     models
 }
 

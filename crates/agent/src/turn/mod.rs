@@ -8,7 +8,7 @@ mod replies;
 mod results;
 mod tools;
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{collections::HashSet, panic::AssertUnwindSafe, sync::Arc};
 
 use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
@@ -55,6 +55,8 @@ struct Turn {
     /// The chosen model failed, and the fallback serves the rest of the turn.
     fell_back: bool,
     read_only: bool,
+    /// Projects that were found to have no `AGENTS.md`.
+    uninstructed: HashSet<String>,
 }
 
 /// Runs the chat's turn from wherever its transcript ends.
@@ -121,8 +123,10 @@ impl Turn {
             // Every message is a point that the files can be rewound to.
             session.commit_touched().await?;
             let mut edit = session.edit().await;
-            // A stop may have emptied the queue meanwhile.
-            let Some(input) = queue::pop(&mut edit).await?.filter(|_| !self.stop.is_cancelled()) else { break };
+            if edit.turn()?.stopping {
+                return Err(Halt::Stopped);
+            }
+            let Some(input) = queue::pop(&mut edit).await? else { break };
             let stored = edit.admit(input)?;
             edit.save().await?;
             self.context.push(stored);
@@ -162,6 +166,7 @@ impl Turn {
             session.load_caps(),
         )?;
         let (session, read_only) = (session.clone(), state.parent.is_some_and(|parent| parent.read_only));
-        Ok(Self { session, stop, live: Arc::default(), context, prompt, models, fell_back: false, read_only })
+        let (live, uninstructed) = Default::default();
+        Ok(Self { session, stop, live, context, prompt, models, fell_back: false, read_only, uninstructed })
     }
 }

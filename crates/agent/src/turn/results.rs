@@ -60,17 +60,21 @@ impl Turn {
         Ok(path)
     }
 
-    /// A project's AGENTS.md, the first time that the model works in it.
-    pub(super) async fn instructions_of(&self, project: String, instructed: &mut BTreeSet<String>) -> Option<String> {
-        if project == WORKSPACE_PROJECT || instructed.contains(&project) {
-            return None;
+    /// Adds a project's AGENTS.md to a result, the first time that the model works in it.
+    pub(super) async fn instruct(&mut self, view: &mut View, project: String, instructed: &mut BTreeSet<String>) {
+        if project == WORKSPACE_PROJECT || instructed.contains(&project) || self.uninstructed.contains(&project) {
+            return;
         }
-        let text =
-            prompt::instructions(&self.session.services.files, self.session.workspace(), &project).await.ok()??;
-        let told = format!(
-            "\n\nFollow this project's AGENTS.md:\n<instructions project={project:?}>\n{text}\n</instructions>"
-        );
-        instructed.insert(project);
-        Some(told)
+        match prompt::instructions(&self.session.services.files, self.session.workspace(), &project).await {
+            Ok(Some(text)) => {
+                view.text += &format!(
+                    "\n\nFollow this project's AGENTS.md:\n<instructions project={project:?}>\n{text}\n</instructions>"
+                );
+                instructed.insert(project);
+            }
+            // After a failure, the project may be yet to be created.
+            Ok(None) if !view.failed => self.uninstructed.extend([project]),
+            Ok(None) | Err(_) => {}
+        }
     }
 }

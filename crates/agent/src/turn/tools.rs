@@ -73,7 +73,7 @@ impl Turn {
         for (call, Outcome { mut view, projects, changed_something }) in calls.iter().zip(outcomes) {
             view.text = self.fit(call, view.text).await;
             for project in projects {
-                view.text.extend(self.instructions_of(project, &mut state.instructed).await);
+                self.instruct(&mut view, project, &mut state.instructed).await;
             }
             if view.failed {
                 let count = count_failure(&mut failures, call);
