@@ -63,8 +63,13 @@ impl Chat {
             status: info.status,
             id: info.id,
         };
-        if let Some(question) = info.question.filter(|_| prompt.is_none()) {
-            talk.screen.question(&json!(question))?;
+        match (info.question, &prompt) {
+            (Some(question), Some(_)) => talk.screen.options = question.options,
+            (Some(question), None) => {
+                let (question, options) = (question.question, question.options);
+                talk.screen.show(&json!({ "type": "question", "question": question, "options": options }))?;
+            }
+            (None, _) => {}
         }
         let outcome = match prompt {
             Some(prompt) => talk.once(&prompt).await,

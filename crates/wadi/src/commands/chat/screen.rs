@@ -13,7 +13,7 @@ pub struct Screen {
     /// The part of the current reply that has been printed.
     streamed: String,
     /// The answers that the open question offers.
-    options: Vec<String>,
+    pub options: Vec<String>,
 }
 
 impl Screen {
@@ -60,10 +60,7 @@ impl Screen {
         }
     }
 
-    pub fn question(&mut self, question: &Value) -> io::Result<()> {
-        if self.json {
-            return writeln!(io::stdout(), "{question}");
-        }
+    fn question(&mut self, question: &Value) -> io::Result<()> {
         self.options = items(&question["options"]).filter_map(Value::as_str).map(String::from).collect();
         let options: String =
             self.options.iter().zip(1..).map(|(text, number)| format!("\n  {number}. {text}")).collect();

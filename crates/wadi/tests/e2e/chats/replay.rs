@@ -1,0 +1,31 @@
+//! The replay, through the real build and deploy.
+
+use super::*;
+
+#[tokio::test]
+async fn the_replay_deploys_a_working_todo_app_twice() {
+    let server = Server::start().await;
+    for app in ["todo", "todo-2"] {
+        let output = server.command(&["chat", "--replay"], "").await;
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let url = format!("Deployed: http://{app}.localhost:{}", server.port);
+        assert_has(&String::from_utf8(output.stdout).unwrap(), &["This is a replay", &url]);
+
+        let visit = |method, path| server.visit(method, app, path).bearer_auth(&server.token);
+        let add = visit(Method::POST, "/?index").header("content-type", "application/x-www-form-urlencoded");
+        add.body("intent=add&title=Buy+milk&due=2030-01-02").send().await.unwrap().error_for_status().unwrap();
+        let page = visit(Method::GET, "/").send().await.unwrap().text().await.unwrap();
+        assert_has(&page, &["Buy milk", "2030-01-02", "1 left to do"]);
+        let commits = server.call("list_commits", json!({ "project": app })).await;
+        assert_has(text(&commits["commits"][0]["message"]), &["Build me a todo app."]);
+    }
+}
+
+#[tokio::test]
+async fn the_replay_stops_at_a_step_that_fails() {
+    let mut rig = Rig::start_with(&[("WADI_PROJECT_QUOTA_MB", "0")]).await;
+    rig.new_chat(json!({ "replay": true })).await;
+    rig.turn("Go", []).await;
+    assert_has(&rig.errors().await[0], &["The replay stopped", "create_project failed"]);
+    assert_eq!((rig.all("assistant_message").await.len(), &rig.get("").await["replay"]), (1, &json!(true)));
+}

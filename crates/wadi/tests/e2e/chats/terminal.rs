@@ -1,0 +1,47 @@
+//! `wadi chat`.
+
+use wadi_model::testing::Gate;
+
+use super::*;
+
+async fn chat(rig: &Rig, arguments: &[&str], input: &str) -> (Option<i32>, String, String) {
+    let output = rig.server.command(&[&["chat"], arguments].concat(), input).await;
+    (output.status.code(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+#[tokio::test]
+async fn one_prompt_prints_the_answer_apart_from_the_work() {
+    let rig = Rig::start().await;
+    let gate = Gate::new();
+    rig.model.script([write("a.txt", "1"), Step::say("Made \x1b[2Jit.").pause_before_end(&gate)]);
+    let streams_first = async {
+        gate.reached().await;
+        tokio::time::sleep(Duration::from_millis(150)).await;
+        gate.open();
+    };
+    let ((code, answer, work), ()) = tokio::join!(chat(&rig, &["Make a file"], ""), streams_first);
+    assert_eq!((code, answer.as_str()), (Some(0), "Made [2Jit.\n"));
+    assert_has(&work, &["write p a.txt", "wadi chat --chat"]);
+
+    rig.model.script([Step::fail(400, "not today")]);
+    let (code, events, _) = chat(&rig, &["--json", "--continue"], "From a pipe").await;
+    let events: Vec<Value> = events.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(
+        (code, &events[0]["text"], &events.last().unwrap()["status"]),
+        (Some(1), &json!("From a pipe"), &json!("idle"))
+    );
+    assert_eq!(rig.model.requests().pop().unwrap().texts()[0], "Make a file");
+}
+
+#[tokio::test]
+async fn a_question_ends_the_command_and_the_next_one_answers_it() {
+    let rig = Rig::start().await;
+    rig.model.script([
+        Step::call("ask_user", json!({ "question": "Which?", "options": ["EUR", "USD"] })),
+        Step::say("Fine."),
+    ]);
+    let (code, question, _) = chat(&rig, &["--chat", &rig.chat, "Go"], "").await;
+    assert_eq!((code, question.as_str()), (Some(3), "Which?\n  1. EUR\n  2. USD\n"));
+    assert_eq!(chat(&rig, &["--chat", &rig.chat, "2"], "").await.0, Some(0));
+    assert_eq!(rig.results().await, ["USD"]);
+}
