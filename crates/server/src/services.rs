@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use wadi_accounts::Accounts;
+use wadi_agent::Chats;
 use wadi_catalog::{Call, Caller, Catalog};
 use wadi_files::Files;
 use wadi_git::Git;
@@ -14,7 +15,7 @@ pub struct Services {
     pub address: Address,
     pub accounts: Accounts,
     pub catalog: Arc<Catalog>,
-    pub chats: wadi_agent::Chats,
+    pub chats: Chats,
     pub files: Files,
     pub git: Git,
     /// Fires when the server begins to shut down. Endless replies, such as event streams, end then.

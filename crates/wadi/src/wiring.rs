@@ -4,6 +4,8 @@ use std::{path::Path, sync::Arc};
 
 use wadi_accounts::Accounts;
 use wadi_actor::Actors;
+use wadi_agent::Chats;
+use wadi_builder::Builder;
 use wadi_catalog::Catalog;
 use wadi_connections::Vault;
 use wadi_error::Result;
@@ -19,10 +21,11 @@ pub fn services(actors: &Actors, data_dir: &Path, vault_key_file: &Path, address
     let mut catalog = Catalog::new();
     let files = Files::install(actors, &mut catalog, data_dir)?;
     let git = Git::install(&mut catalog, files.clone());
+    let _builder = Builder::install(&mut catalog, files.clone(), data_dir)?;
     Isolates::install(&mut catalog)?;
     let models = wadi_agent::add_methods(actors, &mut catalog, files.clone(), vault);
 
     let catalog = Arc::new(catalog);
-    let chats = wadi_agent::Chats::install(actors, catalog.clone(), files.clone(), models)?;
+    let chats = Chats::install(actors, catalog.clone(), files.clone(), models)?;
     Ok(Services { address, accounts, catalog, chats, files, git, closing: Default::default() })
 }

@@ -2,6 +2,7 @@
 
 mod call;
 mod chat;
+mod doctor;
 mod exec;
 mod link;
 mod methods;
@@ -38,6 +39,8 @@ pub enum Command {
     Usage(usage::Usage),
     /// Print a new link that signs a browser in
     Link,
+    /// Check that this machine can run scripts, builds and apps
+    Doctor(doctor::Doctor),
 }
 
 impl Command {
@@ -54,6 +57,7 @@ impl Command {
                 Self::Methods(methods) => methods.run().await,
                 Self::Usage(usage) => usage.run().await,
                 Self::Link => link::run().await,
+                Self::Doctor(doctor) => doctor.run().await,
             }
         });
         // A thread that still waits for the keyboard would hold up the exit.
