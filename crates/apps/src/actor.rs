@@ -1,0 +1,164 @@
+//! The app actor, which keeps one app's versions and logs.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use wadi_actor::{Actor, ActorRef, Actors, Answer, Batch, Context, Handle, Routes, WorkspaceId, now_ms, sql};
+use wadi_error::Result;
+
+use crate::blobs::Hash;
+
+const KEPT_LOG_ENTRIES: u64 = 10_000;
+
+pub struct AppActor;
+
+impl AppActor {
+    pub fn of(actors: &Actors, workspace: &WorkspaceId, slug: &str) -> ActorRef<Self> {
+        actors.get_or_create(workspace, slug)
+    }
+}
+
+impl Actor for AppActor {
+    const KIND: &str = "app";
+    const MIGRATIONS: &[&[&str]] = &[&[
+        "CREATE TABLE versions (
+            version INTEGER PRIMARY KEY, manifest TEXT NOT NULL, git_commit TEXT, deployed_at INTEGER NOT NULL)",
+        "CREATE TABLE logs (
+            id INTEGER PRIMARY KEY, at INTEGER NOT NULL, version INTEGER NOT NULL, level INTEGER NOT NULL,
+            message TEXT NOT NULL)",
+    ]];
+    type Env = ();
+
+    fn routes(routes: &mut Routes<Self>) {
+        routes.handle::<AddVersion>().answer::<ListVersions>().handle::<AppendLogs>().answer::<ReadLogs>();
+    }
+
+    async fn wake(_: &Context, (): ()) -> Result<Self> {
+        Ok(Self)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Version {
+    pub version: u64,
+    pub manifest: Hash,
+    pub commit: Option<String>,
+    pub deployed_at: i64,
+}
+
+/// Replies with the new version's number.
+#[derive(Serialize, Deserialize)]
+pub struct AddVersion {
+    pub manifest: Hash,
+    pub commit: Option<String>,
+}
+
+impl Handle<AddVersion> for AppActor {
+    type Reply = u64;
+
+    async fn handle(&mut self, cx: &Context, AddVersion { manifest, commit }: AddVersion) -> Result<u64> {
+        let version = cx.db.first::<u64>(sql!("SELECT version FROM versions ORDER BY version DESC LIMIT 1")).await?;
+        let version = version.unwrap_or(0) + 1;
+        cx.db.stage(sql!("INSERT INTO versions VALUES (?, ?, ?, ?)", version, manifest.0, commit, now_ms())).await?;
+        Ok(version)
+    }
+}
+
+/// The newest versions whose numbers are below `before`, newest first.
+#[derive(Serialize, Deserialize)]
+pub struct ListVersions {
+    pub before: u64,
+    pub limit: usize,
+}
+
+impl Answer<ListVersions> for AppActor {
+    type Reply = Vec<Version>;
+
+    async fn answer(&self, cx: &Context, ListVersions { before, limit }: ListVersions) -> Result<Vec<Version>> {
+        let select = "SELECT version, manifest, git_commit, deployed_at FROM versions
+                      WHERE version < ? ORDER BY version DESC LIMIT ?";
+        let version = |(version, manifest, commit, deployed_at)| Version {
+            version,
+            manifest: Hash(manifest),
+            commit,
+            deployed_at,
+        };
+        Ok(cx.db.query(sql!(select, before, limit)).await?.into_iter().map(version).collect())
+    }
+}
+
+// Stored by position.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    #[default]
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+impl Level {
+    const ALL: [Self; 4] = [Self::Debug, Self::Info, Self::Warn, Self::Error];
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LogLine {
+    pub at: i64,
+    pub level: Level,
+    pub message: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AppendLogs {
+    pub version: u64,
+    pub lines: Vec<LogLine>,
+}
+
+impl Handle<AppendLogs> for AppActor {
+    type Reply = ();
+
+    async fn handle(&mut self, cx: &Context, AppendLogs { version, lines }: AppendLogs) -> Result<()> {
+        let insert = "INSERT INTO logs (at, version, level, message) VALUES (?, ?, ?, ?)";
+        let mut batch: Batch =
+            lines.into_iter().map(|line| sql!(insert, line.at, version, line.level as u8, line.message)).collect();
+        batch.push(sql!("DELETE FROM logs WHERE id <= (SELECT max(id) FROM logs) - ?", KEPT_LOG_ENTRIES));
+        cx.db.stage(batch).await.map(drop)
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct LogEntry {
+    pub id: u64,
+    /// Milliseconds since 1970.
+    pub at: i64,
+    pub version: u64,
+    pub level: Level,
+    pub message: String,
+}
+
+/// The newest entries that match, newest first.
+#[derive(Serialize, Deserialize)]
+pub struct ReadLogs {
+    pub min_level: Level,
+    pub since: i64,
+    pub before: u64,
+    pub limit: usize,
+}
+
+impl Answer<ReadLogs> for AppActor {
+    type Reply = Vec<LogEntry>;
+
+    async fn answer(&self, cx: &Context, read: ReadLogs) -> Result<Vec<LogEntry>> {
+        let select = "SELECT id, at, version, level, message FROM logs
+                      WHERE id < ? AND at >= ? AND level >= ? ORDER BY id DESC LIMIT ?";
+        let rows = cx.db.query(sql!(select, read.before, read.since, read.min_level as u8, read.limit)).await?;
+        let entry = |(id, at, version, level, message): (_, _, _, usize, _)| LogEntry {
+            id,
+            at,
+            version,
+            level: Level::ALL[level],
+            message,
+        };
+        Ok(rows.into_iter().map(entry).collect())
+    }
+}

@@ -1,0 +1,33 @@
+//! The limits that an administrator can change.
+
+use std::{env, num::NonZeroU32, time::Duration};
+
+use wadi_error::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// How long an app stays awake after its last request.
+    pub idle: Duration,
+    /// How long a Worker may keep its process busy without a pause, at its start too.
+    pub busy: Duration,
+    pub max_awake: usize,
+    /// A Worker's JavaScript heap and buffers.
+    pub memory_mib: u32,
+}
+
+impl Limits {
+    pub fn from_env() -> Result<Self> {
+        Ok(Self {
+            idle: Duration::from_secs(setting("WADI_APP_IDLE_SECONDS", 60)?.into()),
+            busy: Duration::from_secs(setting("WADI_APP_BUSY_SECONDS", 30)?.into()),
+            max_awake: setting("WADI_MAX_AWAKE_APPS", 64)? as usize,
+            memory_mib: setting("WADI_APP_MEMORY_MIB", 128)?,
+        })
+    }
+}
+
+fn setting(name: &str, default: u32) -> Result<u32> {
+    let Some(value) = env::var_os(name) else { return Ok(default) };
+    let number = value.to_string_lossy().parse::<NonZeroU32>();
+    Ok(number.map_err(|_| Error::invalid(format!("{name} must be a whole number above 0, not {value:?}")))?.get())
+}

@@ -1,0 +1,83 @@
+//! Passes a visitor's request to a Worker, streaming both ways.
+
+use axum::body::Body;
+use http::{
+    HeaderMap, HeaderValue, Request, Response, StatusCode, Uri, Version,
+    header::{self, HeaderName},
+    uri::{Authority, PathAndQuery, Scheme},
+};
+use http_body_util::BodyExt;
+use hyper::upgrade::OnUpgrade;
+use hyper_util::rt::TokioIo;
+use wadi_error::{Error, Result};
+
+use super::Lease;
+
+/// These describe one connection, not the message.
+const HOP_BY_HOP: [HeaderName; 6] = [
+    header::CONNECTION,
+    HeaderName::from_static("keep-alive"),
+    header::EXPECT,
+    header::TE,
+    header::TRANSFER_ENCODING,
+    header::UPGRADE,
+];
+
+pub async fn forward(lease: Lease, mut request: Request<Body>) -> Result<Response<Body>> {
+    let is_websocket = |protocol: &HeaderValue| protocol.as_bytes().eq_ignore_ascii_case(b"websocket");
+    let visitor = request.headers().get(header::UPGRADE).is_some_and(is_websocket);
+    let visitor = visitor.then(|| hyper::upgrade::on(&mut request));
+    readdress(&mut request, visitor.is_some())?;
+
+    lease.0.note_request();
+    let mut response = lease.0.client.request(request).await.map_err(|error| {
+        tracing::debug!("{}: {}", lease.0.assignment.app.id(), wadi_error::with_causes(&error));
+        Error::unavailable("the app stopped before it answered; its logs say why")
+    })?;
+    if let (Some(visitor), StatusCode::SWITCHING_PROTOCOLS) = (visitor, response.status()) {
+        tokio::spawn(tunnel(visitor, hyper::upgrade::on(&mut response), lease));
+        return Ok(response.map(|_| Body::empty()));
+    }
+    remove_hop_by_hop(response.headers_mut());
+    // The body holds the lease until it has been sent or abandoned.
+    let hold_lease = move |error| {
+        let _ = &lease;
+        error
+    };
+    Ok(response.map(|body| Body::new(body.map_err(hold_lease))))
+}
+
+fn readdress(request: &mut Request<Body>, is_websocket: bool) -> Result<()> {
+    let mut uri = std::mem::take(request.uri_mut()).into_parts();
+    let headers = request.headers_mut();
+    remove_hop_by_hop(headers);
+    if is_websocket {
+        headers.insert(header::CONNECTION, HeaderValue::from_static("upgrade"));
+        headers.insert(header::UPGRADE, HeaderValue::from_static("websocket"));
+    }
+    if let Some(host) = uri.authority.replace(Authority::from_static("app")) {
+        headers.entry(header::HOST).or_insert(HeaderValue::from_str(host.as_str()).map_err(Error::invalid)?);
+    }
+    uri.scheme = Some(Scheme::HTTP);
+    uri.path_and_query.get_or_insert(PathAndQuery::from_static("/"));
+    *request.uri_mut() = Uri::from_parts(uri).map_err(Error::invalid)?;
+    *request.version_mut() = Version::HTTP_11;
+    Ok(())
+}
+
+fn remove_hop_by_hop(headers: &mut HeaderMap) {
+    for name in HOP_BY_HOP {
+        headers.remove(name);
+    }
+}
+
+async fn tunnel(visitor: OnUpgrade, worker: OnUpgrade, _lease: Lease) {
+    let Ok((visitor, worker)) = tokio::try_join!(visitor, worker) else { return };
+    let (mut from_visitor, mut to_visitor) = tokio::io::split(TokioIo::new(visitor));
+    let (mut from_worker, mut to_worker) = tokio::io::split(TokioIo::new(worker));
+    // A WebSocket has no use for a half-open connection, so the first side to close ends both.
+    tokio::select! {
+        _ = tokio::io::copy(&mut from_visitor, &mut to_worker) => {}
+        _ = tokio::io::copy(&mut from_worker, &mut to_visitor) => {}
+    }
+}

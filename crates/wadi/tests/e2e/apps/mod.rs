@@ -1,0 +1,96 @@
+//! Deployed apps, on real bun and workerd.
+
+mod assets;
+mod d1;
+mod deploys;
+mod lifecycle;
+mod requests;
+
+use std::fs;
+
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Value, json};
+use wadi_error::Result;
+
+use crate::support::Server;
+
+/// A project, and the app that has its name.
+#[derive(Clone, Copy)]
+struct Project<'a> {
+    server: &'a Server,
+    name: &'a str,
+}
+
+impl<'a> Project<'a> {
+    async fn create(server: &'a Server, name: &'a str) -> Self {
+        server.call("create_project", json!({ "name": name })).await;
+        Self { server, name }
+    }
+
+    async fn write(self, path: &str, content: &str) {
+        self.server.call("write", json!({"project": self.name, "path": path, "content": content})).await;
+    }
+
+    /// Makes the project a Worker whose fetch handler has this body.
+    async fn write_worker(self, body: &str, mut config: Value) {
+        config["main"] = "index.js".into();
+        config["compatibility_date"] = "2026-06-01".into();
+        self.write("wrangler.jsonc", &config.to_string()).await;
+        let handler =
+            format!("async fetch(request, env, ctx) {{ const path = new URL(request.url).pathname; {body} }}");
+        self.write("index.js", &format!("export default {{ {handler} }};")).await;
+    }
+
+    async fn try_deploy(self) -> Result<Value> {
+        self.server.try_call("deploy_project", json!({ "project": self.name })).await
+    }
+
+    async fn deploy_worker(self, body: &str, config: Value) -> Value {
+        self.write_worker(body, config).await;
+        self.try_deploy().await.unwrap()
+    }
+
+    fn request(self, method: Method, path: &str) -> RequestBuilder {
+        self.server.visit(method, self.name, path).bearer_auth(&self.server.token)
+    }
+
+    async fn get(self, path: &str) -> (u16, String) {
+        let response = self.request(Method::GET, path).send().await.unwrap();
+        (response.status().as_u16(), response.text().await.unwrap())
+    }
+
+    async fn text(self, path: &str) -> String {
+        let (status, text) = self.get(path).await;
+        assert_eq!(status, 200, "{path}: {text}\n{:#?}", self.logs().await);
+        text
+    }
+
+    async fn json(self, path: &str) -> Value {
+        serde_json::from_str(&self.text(path).await).unwrap()
+    }
+
+    /// Each entry as `level: message`.
+    async fn logs(self) -> Vec<String> {
+        let reply = self.server.call("get_logs", json!({ "app": self.name })).await;
+        let line =
+            |entry: &Value| format!("{}: {}", entry["level"].as_str().unwrap(), entry["message"].as_str().unwrap());
+        reply["logs"].as_array().unwrap().iter().map(line).collect()
+    }
+
+    async fn has_logged(self, text: &str) -> bool {
+        self.logs().await.iter().any(|line| line.contains(text))
+    }
+}
+
+/// The ids of the server's workerd processes.
+fn workerds(server: &Server) -> Vec<u32> {
+    let name_and_parent = |pid: u32| {
+        let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
+        Some((name.to_owned(), rest.split_whitespace().nth(1)?.parse::<u32>().ok()?))
+    };
+    let is_ours =
+        |pid| std::iter::successors(Some(pid), |&pid| Some(name_and_parent(pid)?.1)).any(|id| id == server.pid());
+    let pids = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    pids.filter(|&pid| name_and_parent(pid).is_some_and(|(name, _)| name == "workerd") && is_ours(pid)).collect()
+}
