@@ -18,6 +18,8 @@ use crate::{
     services::Shared,
 };
 
+pub(crate) const SESSION_COOKIE: &str = "wadi-session";
+
 /// The caller of a console route, known by token or by sign-in cookie.
 pub(crate) struct Auth(pub Caller);
 
@@ -43,7 +45,7 @@ impl FromRequestParts<Shared> for Auth {
 
 /// Cookies ignore ports, so the name keeps two servers on one machine apart.
 pub(crate) fn session_cookie(address: &Address) -> String {
-    format!("wadi-session-{}", address.port())
+    format!("{SESSION_COOKIE}-{}", address.port())
 }
 
 /// A bearer token, or the password of basic authentication, which is how git sends one.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 use wadi_accounts::Accounts;
 use wadi_agent::Chats;
+use wadi_apps::Apps;
 use wadi_catalog::{Call, Caller, Catalog};
 use wadi_files::Files;
 use wadi_git::Git;
@@ -14,6 +15,7 @@ use crate::Address;
 pub struct Services {
     pub address: Address,
     pub accounts: Accounts,
+    pub apps: Apps,
     pub catalog: Arc<Catalog>,
     pub chats: Chats,
     pub files: Files,

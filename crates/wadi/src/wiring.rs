@@ -5,6 +5,7 @@ use std::{path::Path, sync::Arc};
 use wadi_accounts::Accounts;
 use wadi_actor::Actors;
 use wadi_agent::Chats;
+use wadi_apps::{Apps, AppsConfig};
 use wadi_builder::Builder;
 use wadi_catalog::Catalog;
 use wadi_connections::Vault;
@@ -21,11 +22,13 @@ pub fn services(actors: &Actors, data_dir: &Path, vault_key_file: &Path, address
     let mut catalog = Catalog::new();
     let files = Files::install(actors, &mut catalog, data_dir)?;
     let git = Git::install(&mut catalog, files.clone());
-    let _builder = Builder::install(&mut catalog, files.clone(), data_dir)?;
+    let builder = Builder::install(&mut catalog, files.clone(), data_dir)?;
+    let apps_config = AppsConfig { data_dir: data_dir.into(), port: address.port() };
+    let apps = Apps::install(actors, &mut catalog, files.clone(), builder, apps_config)?;
     Isolates::install(&mut catalog)?;
     let models = wadi_agent::add_methods(actors, &mut catalog, files.clone(), vault);
 
     let catalog = Arc::new(catalog);
     let chats = Chats::install(actors, catalog.clone(), files.clone(), models)?;
-    Ok(Services { address, accounts, catalog, chats, files, git, closing: Default::default() })
+    Ok(Services { address, accounts, apps, catalog, chats, files, git, closing: Default::default() })
 }

@@ -1,5 +1,6 @@
 //! The console's routes.
 
+mod apps;
 mod chats;
 mod files;
 mod git;
@@ -24,6 +25,7 @@ use crate::{error::ApiError, extract::MAX_BODY_BYTES, page, services::Shared};
 
 pub(crate) fn router(services: Shared) -> Router {
     let api = Router::new()
+        .merge(apps::routes())
         .merge(chats::routes())
         .merge(files::routes())
         .merge(methods::routes())
