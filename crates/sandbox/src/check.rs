@@ -41,6 +41,8 @@ fn advice_for(cause: &str, as_root: bool, setting: impl Fn(&str) -> Option<u64>)
         "AppArmor restricts user namespaces here. Allow them for bubblewrap with `echo 'abi <abi/4.0>, profile bwrap \
          /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r \
          /etc/apparmor.d/bwrap`."
+    } else if as_root && (cause.starts_with("Permission denied") || cause.starts_with("No such file")) {
+        "As root, Wadi runs bubblewrap as another user. Install it where every user can run it, such as /usr/bin."
     } else if as_root && !cause.starts_with("bwrap:") {
         "As root, Wadi needs CAP_SYS_ADMIN to run jobs as another user. Run it as a plain user instead."
     } else {
