@@ -29,6 +29,7 @@ use crate::{
     job::Access,
     net, proxy, seccomp,
     user::{Demotion, as_job_user, job_user},
+    watch::Watcher,
 };
 
 /// The kernel refuses new processes a little above the limit, so that the watcher sees it passed and can say so.
@@ -41,8 +42,7 @@ pub(crate) struct Launched {
     /// Process 1 of the sandbox. All the others are gone by the time it has ended.
     pub init: OwnedFd,
     pub init_pid: Pid,
-    /// The root folder as the job sees it.
-    pub root: File,
+    pub watcher: Watcher,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
     pub proxy: Option<TcpListener>,
@@ -106,12 +106,13 @@ fn try_launch(job: &mut Sandbox) -> io::Result<Launched> {
     }
     let init_pid = init_pid(info)?;
     let init = pidfd_open(init_pid, PidfdFlags::empty())?;
-    let root = File::open(format!("/proc/{init_pid}/root"))?;
+    // Before the gate opens, since a quick job's mounts are gone as soon as it ends.
+    let watcher = Watcher::new(job, &File::open(format!("/proc/{init_pid}/root"))?).map_err(io::Error::other)?;
     let limits = job.limits;
     as_job_user(|| set_limits(init_pid, &limits))?;
     let proxy = job.proxy.as_ref().map(|_| net::listen_inside(init_pid, proxy::PORT)).transpose()?;
     gate.write_all(&filter[1..])?;
-    Ok(Launched { bwrap, init, init_pid, root, stdout, stderr, proxy })
+    Ok(Launched { bwrap, init, init_pid, watcher, stdout, stderr, proxy })
 }
 
 fn before_exec(inherited: &[OwnedFd], demotion: Option<&Demotion>) -> io::Result<()> {

@@ -23,7 +23,6 @@ use crate::{
     job::stopped,
     launch::{self, Launched},
     output::Output,
-    watch::Watcher,
 };
 
 /// How a job ended by itself.
@@ -87,9 +86,8 @@ impl Drop for Process {
 }
 
 async fn attend(job: Sandbox, launched: Launched, output: Arc<Output>, stop: CancellationToken) -> Result<Exit> {
-    let Launched { mut bwrap, init, root, stdout, stderr, proxy, .. } = launched;
+    let Launched { mut bwrap, init, watcher, stdout, stderr, proxy, .. } = launched;
     let outer = pidfd_open(Pid::from_child(&bwrap.0), PidfdFlags::empty()).map_err(std::io::Error::from)?;
-    let watcher = Watcher::new(&job, &root)?;
     let _proxy =
         job.proxy.zip(proxy).map(|(proxy, listener)| AbortOnDropHandle::new(tokio::spawn(proxy.serve(listener))));
 

@@ -1,4 +1,4 @@
-use std::{io::Read, thread, time::Duration};
+use std::{io::Read, task::Poll, thread, time::Duration};
 
 use tokio_util::sync::CancellationToken;
 use wadi_error::Kind;
@@ -52,4 +52,13 @@ fn a_job_outlives_the_thread_that_started_it() {
     let start = || runtime.block_on(shell("sleep 0.3").spawn()).unwrap();
     let process = thread::scope(|scope| scope.spawn(start).join().unwrap());
     assert!(runtime.block_on(process.wait()).unwrap().success());
+}
+
+#[tokio::test]
+async fn a_job_may_end_before_anyone_looks() {
+    let mut start = Box::pin(shell("echo done").spawn());
+    let early = futures::poll!(&mut start);
+    thread::sleep(Duration::from_millis(300));
+    let process = if let Poll::Ready(process) = early { process } else { start.await };
+    assert_eq!(process.unwrap().wait().await.unwrap().output, "done\n");
 }
