@@ -113,7 +113,7 @@ def deploy() -> Iterator[Row]:
             return ms
 
         samples = interleave(9, ours, theirs, warm_up=1)
-    yield Row("Deploy the `crud` template, packages cached", "ms", *samples, "bun install and build", 1 / 1.2)
+    yield Row("Deploy the `crud` template, packages cached", "ms", *samples, "bun install and build", 0.834)
 
 
 def dormant() -> Iterator[Row]:
@@ -136,7 +136,7 @@ def dormant() -> Iterator[Row]:
                 return ms
 
         samples = interleave(rounds - 1, ours, theirs, warm_up=1)
-    yield Row("First request to a dormant app", "ms", *samples, "spawning workerd", 1 / 1.3)
+    yield Row("First request to a dormant app", "ms", *samples, "spawning workerd", 0.77)
 
 
 def requests() -> Iterator[Row]:
@@ -152,11 +152,16 @@ def requests() -> Iterator[Row]:
         check(json.loads(visit(port, path, headers)), {"app": 0, "path": path})
         return float(re.findall(r"Requests/sec: +(\S+)", report)[0])
 
+    def rates(server: wadi.Wadi, port: int, headers: dict[str, str]) -> tuple[list[float], list[float]]:
+        return interleave(5, lambda n: rate(server.port, n, headers), lambda n: rate(port, n, {}), warm_up=1)
+
     with wadi.start() as server:
-        app = deploy_worker(server, 0)
+        member = deploy_worker(server, 0)
         with bare_workerd(0) as (port, _):
-            samples = interleave(5, lambda n: rate(server.port, n, app), lambda n: rate(port, n, {}), warm_up=1)
-    yield Row("Requests a second to an awake private app", "/s", *samples, "workerd directly", 0.7, more_is_better=True)
+            for visibility, headers in (("private", member), ("public", {"Host": member["Host"]})):
+                server.call("set_app_visibility", app="app-0", visibility=visibility)
+                work = f"Requests a second to an awake {visibility} app"
+                yield Row(work, "/s", *rates(server, port, headers), "workerd directly", 0.7, more_is_better=True)
 
 
 ROWS = [deploy, dormant, requests]
