@@ -123,3 +123,57 @@ fn image_bytes(message: &Message) -> usize {
     let (Message::User { content } | Message::ToolResult(ToolResult { content, .. })) = message else { return 0 };
     content.iter().map(|each| if let Content::Image { data, .. } = each { data.len() } else { 0 }).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+    use wadi_model::{Assistant, Part};
+
+    use super::*;
+    use crate::entry::UserInput;
+
+    /// A step is a message from the person, or else a reply and the results of its calls, of these sizes.
+    fn entries(step: Vec<usize>) -> Vec<Entry> {
+        if step.is_empty() {
+            return vec![Entry::User(UserInput { text: "Go on".into(), ..UserInput::default() })];
+        }
+        let parts = step.iter().map(|_| Part::ToolCall(ToolCall::default())).collect();
+        let reply = Entry::Assistant { message: Assistant { origin: String::new(), parts }, tokens: 0 };
+        [reply].into_iter().chain(step.into_iter().map(|size| Entry::result("", true, "x".repeat(size)))).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..ProptestConfig::default() })]
+
+        #[test]
+        fn compacting_at_any_step_keeps_calls_with_their_results(
+            steps in vec((vec(0..4000usize, 0..4), prop::option::weighted(0.2, 0..3000u64)), 1..60),
+        ) {
+            let (mut context, mut id) = (Context::default(), 0);
+            for (step, keep) in steps {
+                for entry in entries(step) {
+                    id += 1;
+                    context.push(Stored { id, at: 0, entry });
+                }
+                if let Some(keep) = keep {
+                    id += 1;
+                    let from = context.items.get(context.recent(keep)).map_or(id, |item| item.id);
+                    context.push(Stored { id, at: 0, entry: Entry::Summary { text: "Notes".into(), from } });
+                    prop_assert!(context.is_summary(&context.items[0]));
+                    prop_assert!(context.items[1..].iter().map(|item| item.tokens).sum::<u64>() <= keep);
+                }
+                let mut open = 0;
+                for message in context.messages() {
+                    prop_assert_eq!(open > 0, matches!(message, Message::ToolResult(_)));
+                    open = match message {
+                        Message::Assistant(reply) => reply.tool_calls().count(),
+                        Message::ToolResult(_) => open - 1,
+                        Message::User { .. } => 0,
+                    };
+                }
+                prop_assert!(open == 0 && context.next_calls().is_none());
+                prop_assert!(context.messages().filter(|&each| *each == Message::user("Notes")).count() <= 1);
+            }
+        }
+    }
+}

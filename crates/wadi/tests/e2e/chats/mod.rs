@@ -1,10 +1,10 @@
 //! Chats, with a scripted model.
 
+mod apps;
 mod control;
 mod durability;
 mod long_work;
 mod models;
-mod replay;
 mod spending;
 mod subagents;
 mod terminal;

@@ -1,4 +1,4 @@
-//! The replay, through the real build and deploy.
+//! Chats that end in an app, through the real build and deploy.
 
 use super::*;
 
@@ -28,4 +28,20 @@ async fn the_replay_stops_at_a_step_that_fails() {
     rig.turn("Go", []).await;
     assert_has(&rig.errors().await[0], &["The replay stopped", "create_project failed"]);
     assert_eq!((rig.all("assistant_message").await.len(), &rig.get("").await["replay"]), (1, &json!(true)));
+}
+
+#[tokio::test]
+async fn the_workers_skill_holds_an_app_that_a_script_can_deploy() {
+    let rig = Rig::start().await;
+    let code = r#"
+        const { content } = await tools.read_skill({ name: "workers" });
+        for (const [, path, text] of content.matchAll(/^`(.+)`:\n\n```\w+\n([^]*?)```/gm)) await put(path, text);
+        await tools.deploy_project({ project: "p", dry_run: true });
+        const { app } = await tools.deploy_project({ project: "p" });
+        await tools.fetch_app({ app, path: "/notes", method: "POST", body: '{"text": "First note"}' });
+        return (await tools.fetch_app({ app, path: "/notes" })).body;"#;
+    rig.turn("Make an API", [script(code), Step::say("Done.")]).await;
+    assert_has(&rig.results().await[0], &["First note"]);
+    let previews = rig.all("preview").await;
+    assert_eq!((previews.len(), &previews[0]["app"], &previews[0]["version"]), (1, &json!("p"), &json!(1)));
 }
