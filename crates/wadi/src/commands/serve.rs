@@ -46,6 +46,9 @@ impl Serve {
     pub async fn run(self) -> Result<ExitCode> {
         start_logging();
         allow_many_open_files();
+        if let Err(error) = wadi_model::ModelConfig::from_env() {
+            tracing::warn!("the model in the environment can't be used: {error}");
+        }
         let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
 
         let data_dir = self.data.path()?;

@@ -38,3 +38,37 @@ async fn commands_find_a_running_server_and_not_a_dead_one() {
     server.kill().await;
     assert!(complaint(server.command(&["methods"], "").await).contains("no server is running"));
 }
+
+#[tokio::test]
+async fn exec_keeps_the_result_apart_from_the_console_and_fails_with_its_script() {
+    let server = Server::start().await;
+    let output = server.command(&["exec", "-"], "console.log('working'); [6 * 7]").await;
+    assert_eq!(output.stderr, b"working\n");
+    assert_eq!(printed(output), "[\n  42\n]\n");
+    assert!(complaint(server.command(&["exec", "-"], "throw new Error('no luck')").await).contains("no luck"));
+    assert!(complaint(server.command(&["exec", "missing.js"], "").await).contains("can't read missing.js"));
+}
+
+#[tokio::test]
+async fn doctor_checks_each_part() {
+    let server = Server::start().await;
+    let report = printed(server.command(&["doctor", "--data", server.data_dir().to_str().unwrap()], "").await);
+    for part in ["data", "scripts", "sandbox", "bun", "workerd", "server", "model"] {
+        assert!(report.contains(&format!("ok    {part}")), "{report}");
+    }
+    let broken = server.command(&["doctor", "--data", "/dev/null/data"], "").await;
+    assert!(!broken.status.success() && String::from_utf8_lossy(&broken.stdout).contains("FAIL  data"));
+}
+
+#[tokio::test]
+async fn the_reference_page_is_current() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/methods.md");
+    let generated = printed(Server::start().await.command(&["methods", "--markdown"], "").await);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(file, &generated).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(file).unwrap() == generated,
+        "run the tests with UPDATE_DOCS=1 to regenerate {file}"
+    );
+}

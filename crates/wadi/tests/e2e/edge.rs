@@ -91,3 +91,52 @@ async fn an_apps_origin_never_reaches_the_console() {
         server.visit(Method::GET, "shop", "/api/v1/session").bearer_auth(&server.token).send().await.unwrap();
     assert_eq!(response.status(), StatusCode::NOT_FOUND);
 }
+
+/// Deploys an app that answers with the headers it was sent, and tries to set our cookies and one of its own.
+async fn deploy_mirror(server: &Server, name: &str) {
+    let code = r#"export default { fetch: (request) => Response.json(Object.fromEntries(request.headers), {
+        headers: [["set-cookie", "__Host-wadi-visit=x"], ["set-cookie", "cart=1"], ["set-cookie", "wadi-session-1=x"]] }) }"#;
+    let config = r#"{"main": "index.js", "compatibility_date": "2026-06-01"}"#;
+    server.call("create_project", json!({ "name": name })).await;
+    for (path, content) in [("index.js", code), ("wrangler.jsonc", config)] {
+        server.call("write", json!({ "project": name, "path": path, "content": content })).await;
+    }
+    server.call("deploy_project", json!({ "project": name })).await;
+}
+
+#[tokio::test]
+async fn a_ticket_admits_a_browser_to_one_app_which_sees_none_of_our_credentials() {
+    let server = Server::start().await;
+    tokio::join!(deploy_mirror(&server, "shop"), deploy_mirror(&server, "blog"));
+    let stranger = server.visit(Method::GET, "shop", "/a?b").header("sec-fetch-mode", "navigate").send().await.unwrap();
+    assert_eq!(stranger.headers()["location"], &server.url("/open/shop?path=%2Fa%3Fb"));
+
+    let ticket = server.post("/apps/shop/ticket", json!({ "path": "/a?b" })).await.unwrap();
+    let entrance = ticket["url"].as_str().unwrap().split_once(&server.port.to_string()).unwrap().1;
+    let enter = async |app| server.visit(Method::GET, app, entrance).send().await.unwrap().headers().clone();
+    assert!(!enter("blog").await.contains_key("set-cookie"));
+    let entered = enter("shop").await;
+    assert!(!enter("shop").await.contains_key("set-cookie"));
+    assert_eq!(entered["location"], &format!("http://shop.localhost:{}/a?b", server.port));
+    let visit = entered["set-cookie"].to_str().unwrap().split(';').next().unwrap();
+
+    let cookies = format!("{visit}; cart=1; {}", sign_in(&server).await);
+    let send = async |method, app, site: &str, mode: &str| {
+        let request = server.visit(method, app, "/").header("cookie", &cookies).bearer_auth("the-apps-own");
+        request.header("sec-fetch-site", site).header("sec-fetch-mode", mode).send().await.unwrap()
+    };
+    assert_eq!(send(Method::GET, "shop", "cross-site", "navigate").await.status(), StatusCode::OK);
+    assert_eq!(send(Method::POST, "shop", "cross-site", "navigate").await.status(), StatusCode::FORBIDDEN);
+    assert_eq!(send(Method::GET, "shop", "cross-site", "no-cors").await.status(), StatusCode::FORBIDDEN);
+    assert_eq!(send(Method::GET, "blog", "same-origin", "cors").await.status(), StatusCode::UNAUTHORIZED);
+
+    let answer = send(Method::POST, "shop", "same-origin", "cors").await;
+    assert_eq!(answer.headers().get_all("set-cookie").iter().collect::<Vec<_>>(), ["cart=1"]);
+    let seen = reply(answer).await.unwrap();
+    assert_eq!((&seen["cookie"], &seen["authorization"]), (&json!("cart=1"), &json!("Bearer the-apps-own")));
+
+    let by_token = server.visit(Method::GET, "shop", "/").basic_auth("me", Some(&server.token)).send().await.unwrap();
+    assert_eq!(reply(by_token).await.unwrap().get("authorization"), None);
+    let as_console = server.http.get(server.url("/api/v1/session")).bearer_auth(visit.split_once('=').unwrap().1);
+    assert_eq!(as_console.send().await.unwrap().status(), StatusCode::UNAUTHORIZED);
+}
