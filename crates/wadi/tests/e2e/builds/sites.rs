@@ -1,0 +1,73 @@
+use serde_json::json;
+
+use super::{Project, SITE, answering};
+use crate::support::Server;
+
+#[tokio::test]
+async fn a_bare_folder_is_served_without_its_private_files() {
+    let server = Server::start().await;
+    let private = [".env", "sub/.env.local", ".npmrc", "AGENTS.md", "draft.txt"];
+    let public = ["index.html", "css/a b.css", ".well-known/security.txt"];
+    let files: Vec<_> = private.iter().chain(&public).map(|path| (*path, *path)).collect();
+    let project = Project::create(&server, "p", &files).await;
+    project.write(&[(".assetsignore", "draft.*")]).await;
+    project.deploy().await;
+    for path in public {
+        assert_eq!(project.get(&format!("/{path}").replace("index.html", "")).await.unwrap(), path);
+    }
+    for path in private {
+        assert_eq!(project.get(&format!("/{path}")).await, None, "{path}");
+    }
+
+    let config = r#"{"main": "worker.js", "assets": {"directory": "./"}}"#;
+    project.write(&[("wrangler.jsonc", config), ("worker.js", &answering("", "'run'"))]).await;
+    project.deploy().await;
+    for path in ["/worker.js", "/wrangler.jsonc"] {
+        assert_eq!(project.get(path).await.unwrap(), "run");
+    }
+}
+
+#[tokio::test]
+async fn a_built_site_needs_no_configuration() {
+    let server = Server::start().await;
+    let project = Project::create(&server, "p", &[("index.html", "source")]).await;
+    project.set_build_script("mkdir dist && node -e 'console.log(`built`)' > dist/index.html").await;
+    assert_eq!(project.deploy().await.get("/").await.unwrap(), "built\n");
+}
+
+#[tokio::test]
+async fn what_a_build_leaves_behind_is_never_followed() {
+    let server = Server::start().await;
+    let project = Project::create(&server, "p", &[SITE]).await;
+    let outside = tempfile::tempdir().unwrap();
+    std::fs::write(outside.path().join("note"), "private").unwrap();
+    let outside = outside.path().display();
+    for (script, named) in [
+        (format!("mkdir dist; ln -s {outside}/note dist/link"), "link is a symbolic link"),
+        (format!("ln -s {outside} dist"), "dist is not a folder"),
+        ("mkdir dist; mkfifo dist/pipe".into(), "pipe is not a regular file"),
+        ("true".into(), "no folder dist"),
+    ] {
+        project.set_build_script(&script).await;
+        project.refusal(&[named]).await;
+    }
+    project.write(&[("wrangler.jsonc", r#"{"assets": {"directory": "../.."}}"#)]).await;
+    project.refusal(&["outside the project"]).await;
+}
+
+#[tokio::test]
+async fn each_build_starts_from_the_projects_files_and_copies_only_changes() {
+    let server = Server::start().await;
+    let project = Project::create(&server, "p", &[SITE, ("src/same", ""), ("src/marked", "a"), ("src/gone", "")]).await;
+    let script = "mkdir dist && printf ! >> src/marked && cp src/* dist && stat -c '%i %z' src/same > dist/stamp";
+    project.set_build_script(script).await;
+    let stamp = project.deploy().await.get("/stamp").await.unwrap();
+    assert!(project.get("/gone").await.is_some());
+
+    project.call("delete", json!({"path": "src/gone"})).await.unwrap();
+    project.deploy().await;
+    assert_eq!(project.get("/marked").await.unwrap(), "a!");
+    assert_eq!(project.get("/gone").await, None);
+    assert_eq!(project.get("/stamp").await.unwrap(), stamp);
+    assert_eq!(project.read("src/marked").await, "a");
+}
