@@ -1,8 +1,89 @@
+import { queryOptions } from "@tanstack/react-query";
 import type { Attachment } from "./events";
-import { route, send } from "./http";
+import { callMethod, route, send } from "./http";
+
+/** Larger files are offered for download only. */
+export const MAX_VIEWED_BYTES = 1_000_000;
+
+export interface Entry {
+  name: string;
+  kind: "file" | "directory" | "symlink";
+}
+
+export interface Match {
+  path: string;
+  line: number;
+  text: string;
+}
+
+export interface Imported {
+  files: number;
+  dropped_folder?: string;
+  left_out: { path: string; reason: string; files: number }[];
+}
+
+export const projectsQuery = queryOptions({
+  queryKey: ["workspace", "projects"],
+  queryFn: async () =>
+    (await callMethod<{ projects: { name: string }[] }>("list_projects")).projects.map(({ name }) => name),
+});
+
+export function folderQuery(project: string, path: string) {
+  return queryOptions({
+    queryKey: ["workspace", "folder", project, path],
+    queryFn: async () => (await callMethod<{ entries: Entry[] }>("ls", { project, path })).entries,
+  });
+}
+
+/** A glob for the paths whose last part holds `text`, in either case. */
+function globContaining(text: string): string {
+  const literal = text.replace(/[^\w\s/\P{ASCII}]/gu, "\\$&");
+  return `**/*${literal.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`)}*`;
+}
+
+/** Files with `text` in their name, and lines with it. */
+export function searchQuery(project: string, text: string) {
+  return queryOptions({
+    queryKey: ["workspace", "search", project, text],
+    async queryFn() {
+      const [names, lines] = await Promise.all([
+        callMethod<{ paths: string[]; truncated: boolean }>("find", {
+          project,
+          pattern: globContaining(text),
+          limit: 50,
+        }),
+        callMethod<{ matches: Match[]; truncated: boolean }>("grep", {
+          project,
+          pattern: text,
+          literal: true,
+          ignore_case: true,
+          limit: 200,
+        }),
+      ]);
+      return { paths: names.paths, matches: lines.matches, truncated: names.truncated || lines.truncated };
+    },
+  });
+}
 
 export function fileUrl(project: string, path: string): string {
   return route`/projects/${project}/files/` + path.split("/").map(encodeURIComponent).join("/");
+}
+
+/** A file's size and version, and its text unless it is a picture or too large. */
+export function fileQuery(project: string, path: string) {
+  return queryOptions({
+    queryKey: ["workspace", "file", project, path],
+    gcTime: 0,
+    async queryFn({ signal }) {
+      const response = await send(fileUrl(project, path), { signal });
+      const size = Number(response.headers.get("content-length"));
+      const picture = response.headers.get("content-type")?.startsWith("image/") === true;
+      const about = { size, picture, version: response.headers.get("etag") ?? "" };
+      if (!picture && size <= MAX_VIEWED_BYTES) return { ...about, text: await response.text() };
+      await response.body?.cancel();
+      return { ...about, text: undefined };
+    },
+  });
 }
 
 /** Stores a file for a message, in a folder of its own so that equal names don't collide. */
@@ -11,4 +92,24 @@ export async function uploadAttachment(file: File): Promise<Attachment> {
   const attachment = { project: "workspace", path: `uploads/${folder}/${file.name}` };
   await send(fileUrl(attachment.project, attachment.path), { method: "PUT", body: file });
   return attachment;
+}
+
+export async function importArchive(project: string, archive: File): Promise<Imported> {
+  const response = await send(route`/projects/${project}/import`, { method: "POST", body: archive });
+  return (await response.json()) as Imported;
+}
+
+/** Makes a project of an archive. If the archive is refused, no empty project is left. */
+export async function importAsProject(name: string, archive: File): Promise<Imported> {
+  await callMethod("create_project", { name });
+  try {
+    return await importArchive(name, archive);
+  } catch (error) {
+    await callMethod("delete_project", { project: name });
+    throw error;
+  }
+}
+
+export function archiveUrl(project: string, format: "zip" | "tar.gz"): string {
+  return route`/projects/${project}/export?format=${format}`;
 }

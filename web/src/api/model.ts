@@ -15,6 +15,10 @@ export interface ModelSettings {
   model?: string;
   base_url?: string;
   source?: "settings" | "environment";
+  /** Why the configured model can't be used. */
+  problem?: string;
+  /** The `PROVIDER/MODEL` last set for each provider. */
+  saved: string[];
   providers: Provider[];
 }
 

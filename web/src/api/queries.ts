@@ -28,7 +28,14 @@ export const queries: QueryClient = new QueryClient({
   },
 });
 
-/** Fetches again whatever is on screen whose query key starts with `key`. */
-export function refresh(...key: string[]): void {
-  void queries.invalidateQueries({ queryKey: key });
+const refreshing = new Set<string>();
+
+/** Fetches again whatever is on screen under this first part of a query key. A burst of calls fetches once. */
+export function refresh(key: "chats" | "workspace"): void {
+  if (refreshing.has(key)) return;
+  refreshing.add(key);
+  setTimeout(() => {
+    refreshing.delete(key);
+    void queries.invalidateQueries({ queryKey: [key] });
+  }, 100);
 }

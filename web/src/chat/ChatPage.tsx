@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { Clapperboard, MessageSquareOff, PanelRight } from "lucide-react";
+import { Clapperboard, MessageSquareOff, PanelRight, RotateCw } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { forkChat, sendMessage, stopChat, updateChat } from "../api/chats";
@@ -7,7 +7,7 @@ import type { EventOf } from "../api/events";
 import { refresh } from "../api/queries";
 import { ModelPicker } from "../model/ModelPicker";
 import { Panel } from "../panel/Panel";
-import { DeadEnd, TopBar } from "../shell/Shell";
+import { DeadEnd, TopBar, useShell } from "../shell/Shell";
 import { Button, buttonClass, IconButton, Spinner } from "../ui/Button";
 import { Loading, Problem } from "../ui/Feedback";
 import { useTitle } from "../ui/hooks";
@@ -30,6 +30,7 @@ const PLACEHOLDERS = {
 
 export function ChatPage({ id }: { id: string }) {
   const [, navigate] = useLocation();
+  const { openModelSettings } = useShell();
   const { panelFor, showPanel, showApp } = usePanel();
   const { chat, connected, refusal, earlier, setModel } = useChat(id, showApp);
   const panel = chat && panelFor(chat.history);
@@ -64,6 +65,9 @@ export function ChatPage({ id }: { id: string }) {
     await updateChat(id, { model });
     setModel(model);
   }
+  const failed =
+    chat?.status === "idle" && !chat.replay && chat.history.findLast(({ type }) => type !== "usage")?.type === "error";
+  const say = (text: string) => act(() => sendMessage(id, { text }));
   const stop = () => act(() => stopChat(id));
 
   return (
@@ -89,6 +93,16 @@ export function ChatPage({ id }: { id: string }) {
           <Conversation
             chat={chat}
             actions={actions}
+            bottom={
+              failed && (
+                <div className="flex gap-2">
+                  <Button icon={RotateCw} onClick={() => say("Try again.")}>
+                    Try again
+                  </Button>
+                  <Button onClick={openModelSettings}>Model settings</Button>
+                </div>
+              )
+            }
             top={
               chat.more && (
                 <Button busy={earlier.isPending} onClick={() => earlier.mutate()} className="self-center">
@@ -113,9 +127,7 @@ export function ChatPage({ id }: { id: string }) {
             <Problem error={failure ?? earlier.error} />
             {chat && (
               <div className="flex max-h-[40dvh] flex-col gap-2 overflow-y-auto empty:hidden">
-                {chat.question && (
-                  <OpenQuestion question={chat.question} onAnswer={(text) => act(() => sendMessage(id, { text }))} />
-                )}
+                {chat.question && <OpenQuestion question={chat.question} onAnswer={say} />}
                 <Todos todos={chat.todos} />
                 <QueuedMessages queued={chat.queued} />
               </div>

@@ -14,9 +14,11 @@ interface ConversationProps {
   actions: MessageActions;
   /** What stands above the first loaded message. */
   top: ReactNode;
+  /** What stands below the last. */
+  bottom: ReactNode;
 }
 
-export function Conversation({ chat, actions, top }: ConversationProps) {
+export function Conversation({ chat, actions, top, bottom }: ConversationProps) {
   // Parsing a long answer's Markdown must not hold up typing.
   const shown = useDeferredValue(chat);
   const { history, streaming, progress, status } = shown;
@@ -78,6 +80,7 @@ export function Conversation({ chat, actions, top }: ConversationProps) {
               {streaming.retry ?? "Thinking…"}
             </p>
           )}
+          {bottom}
         </div>
       </div>
       {!following && (

@@ -2,7 +2,7 @@ import { AppWindow, Brain, ChevronRight, GitBranch, Paperclip, Undo2 } from "luc
 import { memo } from "react";
 import type { EventOf } from "../api/events";
 import { fileUrl } from "../api/files";
-import { useShell } from "../shell/Shell";
+
 import { Button, IconButton } from "../ui/Button";
 import { Problem } from "../ui/Feedback";
 import { Fold, FOLD_MARKER } from "../ui/Fold";
@@ -39,7 +39,7 @@ export const Message = memo(function Message({ event, actions }: { event: ShownE
         </div>
       );
     case "error":
-      return <TurnError error={event.error} />;
+      return <Problem error={event.error} />;
     case "notice":
       return (
         <p className="flex items-center gap-3 text-center text-xs text-soft before:h-px before:min-w-6 before:flex-1 before:bg-line after:h-px after:min-w-6 after:flex-1 after:bg-line">
@@ -97,14 +97,5 @@ function UserMessage({ event, actions }: { event: EventOf<"user_message">; actio
         ))}
       </div>
     </article>
-  );
-}
-
-function TurnError({ error }: { error: EventOf<"error">["error"] }) {
-  const { openModelSettings } = useShell();
-  return (
-    <Problem error={error}>
-      <Button onClick={openModelSettings}>Check the model settings</Button>
-    </Problem>
   );
 }

@@ -83,13 +83,13 @@ export function ModelForm({ settings, onSaved }: { settings: ModelSettings; onSa
           hint="Stored encrypted on this server, and sent only to the provider."
         />
         {!provider.needs_base_url && (
-          <details open={Boolean(current?.base_url)}>
+          <details>
             <summary className="w-fit rounded text-[13px] text-soft">Use another address</summary>
             <div className="mt-3">{address}</div>
           </details>
         )}
       </div>
-      <Problem error={save.error} />
+      <Problem error={save.error ?? (settings.problem ? { message: settings.problem } : null)} />
       <Button type="submit" tone="primary" busy={save.isPending} className="h-9">
         Save
       </Button>

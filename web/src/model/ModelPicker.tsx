@@ -3,7 +3,7 @@ import { ChevronDown } from "lucide-react";
 import { useState } from "react";
 import { modelQuery } from "../api/model";
 import { ActionDialog } from "../ui/Dialog";
-import { Field, textOf } from "../ui/Field";
+import { Field } from "../ui/Field";
 
 interface ModelPickerProps {
   /** The chat's own `PROVIDER/MODEL`, if it has one. */
@@ -29,30 +29,51 @@ export function ModelPicker({ model, onPick }: ModelPickerProps) {
         <ChevronDown size={14} className="shrink-0" />
       </button>
       {picking && (
-        <ActionDialog
-          title="This chat's model"
-          action="Use it"
-          run={(form) => onPick(textOf(form, "model"))}
+        <ModelChoices
+          known={[...new Set([usual, ...settings.saved])]}
+          current={current}
+          onPick={(picked) => onPick(picked === usual ? "" : picked)}
           onClose={() => setPicking(false)}
-        >
-          <Field
-            label="Model"
-            name="model"
-            list="models"
-            defaultValue={model ?? ""}
-            placeholder={usual}
-            hint="Write it as provider/model. Leave it empty for the workspace's model."
-          />
-          <datalist id="models">
-            <option value={usual} />
-            {settings.providers.map(
-              ({ id, default_model }) =>
-                default_model &&
-                `${id}/${default_model}` !== usual && <option key={id} value={`${id}/${default_model}`} />,
-            )}
-          </datalist>
-        </ActionDialog>
+        />
       )}
     </>
+  );
+}
+
+interface ModelChoicesProps {
+  /** The workspace's model first. */
+  known: string[];
+  current: string;
+  onPick: (model: string) => Promise<unknown>;
+  onClose: () => void;
+}
+
+function ModelChoices({ known, current, onPick, onClose }: ModelChoicesProps) {
+  const [name, setName] = useState(current);
+  return (
+    <ActionDialog title="This chat's model" action="Use it" run={() => onPick(name.trim())} onClose={onClose}>
+      <div className="divide-y overflow-hidden rounded-xl border bg-raised">
+        {known.map((model, index) => (
+          <label key={model} className="flex h-10 items-center gap-2.5 px-3 hover:bg-wash">
+            <input
+              type="radio"
+              name="known"
+              checked={model === name}
+              onChange={() => setName(model)}
+              className="accent-accent"
+            />
+            <span className="flex-1 truncate">{model}</span>
+            {index === 0 && <span className="text-xs text-soft">Default</span>}
+          </label>
+        ))}
+      </div>
+      <Field
+        label="Model"
+        required
+        value={name}
+        onChange={(event) => setName(event.target.value)}
+        hint="Or write any model of a provider that is set up, as provider/model."
+      />
+    </ActionDialog>
   );
 }

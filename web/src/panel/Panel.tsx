@@ -1,10 +1,15 @@
 import { AppWindow, X } from "lucide-react";
+import { useState } from "react";
 import type { EventOf } from "../api/events";
+import { PROJECT_TABS, ProjectPicker, ProjectView, useProject, type ProjectTab } from "../project/ProjectView";
 import { IconButton } from "../ui/Button";
 import { Empty } from "../ui/Feedback";
+import { TabPanel, Tabs } from "../ui/Tabs";
 import { Preview } from "./Preview";
 
-export type Tab = "preview";
+export type Tab = "preview" | ProjectTab;
+
+const TABS = [{ id: "preview", label: "Preview", icon: AppWindow }, ...PROJECT_TABS] as const;
 
 export interface PanelProps {
   tab: Tab;
@@ -15,22 +20,31 @@ export interface PanelProps {
   onClose: () => void;
 }
 
-export function Panel({ deploy, onClose }: PanelProps) {
+export function Panel({ tab, deploy, project: suggested, onTab, onClose }: PanelProps) {
+  const [chosen, choose] = useState<string>();
+  const project = useProject(chosen, suggested);
   return (
     <section aria-label="Beside the chat" className="flex min-w-0 flex-1 flex-col bg-sunken lg:border-l">
-      <div className="flex h-13 shrink-0 items-center justify-between px-2.5">
-        <h2 className="px-2 font-medium">Preview</h2>
+      <div className="flex h-13 shrink-0 items-center gap-1.5 px-2.5">
+        <Tabs tabs={TABS} current={tab} onChange={onTab} />
+        <div className="flex min-w-0 flex-1 justify-end">
+          {tab !== "preview" && <ProjectPicker project={project} onPick={choose} />}
+        </div>
         <IconButton icon={X} label="Back to the chat" onClick={onClose} />
       </div>
-      <div className="flex min-h-0 flex-1 flex-col overflow-hidden border-t bg-page sm:mx-2.5 sm:mb-2.5 sm:rounded-xl sm:border">
-        {deploy ? (
-          <Preview key={deploy.app} deploy={deploy} />
-        ) : (
-          <Empty icon={AppWindow} title="Nothing is deployed yet">
-            When this chat deploys an app, it opens here.
-          </Empty>
-        )}
-      </div>
+      <TabPanel tab={tab}>
+        {/* Hidden, not removed, so that the app keeps its state. */}
+        <div hidden={tab !== "preview"} className="flex min-h-0 flex-1 flex-col">
+          {deploy ? (
+            <Preview key={deploy.app} deploy={deploy} />
+          ) : (
+            <Empty icon={AppWindow} title="Nothing is deployed yet">
+              When this chat deploys an app, it opens here.
+            </Empty>
+          )}
+        </div>
+        {project && <ProjectView key={project} project={project} tab={tab} />}
+      </TabPanel>
     </section>
   );
 }

@@ -91,7 +91,7 @@ function VisibilityButton({ info: { app, visibility } }: { info: AppInfo }) {
   const { icon, label, other, effect } = VISIBILITIES[visibility];
   async function change() {
     await setVisibility(app, other);
-    refresh("workspace", "apps");
+    refresh("workspace");
   }
   return (
     <>

@@ -4,6 +4,7 @@ import { Route, Switch } from "wouter";
 import { signedInQuery } from "../api/queries";
 import { ChatPage } from "../chat/ChatPage";
 import { NewChat } from "../chat/NewChat";
+import { ProjectsPage } from "../project/ProjectsPage";
 import { Button } from "../ui/Button";
 import { Empty, Loading } from "../ui/Feedback";
 import { OpenApp } from "./OpenApp";
@@ -35,6 +36,7 @@ export function App() {
         <Shell>
           <Switch>
             <Route path="/" component={NewChat} />
+            <Route path="/projects/:name?">{({ name }) => <ProjectsPage name={name} />}</Route>
             <Route path="/chats/:id">{({ id }) => <ChatPage key={id} id={id} />}</Route>
             <Route>
               <DeadEnd icon={Compass} title="There is no such page" />

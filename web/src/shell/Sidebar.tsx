@@ -1,12 +1,13 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Cpu, LogOut, Monitor, Moon, PanelLeft, Search, SquarePen, Sun } from "lucide-react";
+import { Cpu, FolderOpen, LogOut, Monitor, Moon, PanelLeft, SquarePen, Sun } from "lucide-react";
 import { useState } from "react";
-import { Link } from "wouter";
+import { Link, useLocation } from "wouter";
 import { request, route } from "../api/http";
 import { modelQuery } from "../api/model";
 import { buttonClass, IconButton } from "../ui/Button";
 import { Problem } from "../ui/Feedback";
 import { useSettled } from "../ui/hooks";
+import { SearchBox } from "../ui/SearchBox";
 import { ChatList } from "./ChatList";
 import { applyTheme, savedTheme } from "./theme";
 
@@ -17,6 +18,7 @@ interface SidebarProps {
 }
 
 export function Sidebar({ onClose, onNavigate, onChooseModel }: SidebarProps) {
+  const [path] = useLocation();
   const [search, setSearch] = useState("");
   const settledSearch = useSettled(search.trim());
   const model = useQuery(modelQuery).data;
@@ -35,24 +37,21 @@ export function Sidebar({ onClose, onNavigate, onChooseModel }: SidebarProps) {
         <span className="flex-1 text-base font-semibold tracking-tight">Wadi</span>
         <IconButton icon={PanelLeft} label="Hide the chats" onClick={onClose} />
       </div>
-      <div className="flex flex-col gap-1.5 px-2.5">
+      <div className="flex flex-col gap-px px-2.5">
         <Link href="/" onClick={onNavigate} className={`${buttonClass()} h-9`}>
           <SquarePen size={15} />
           New chat
         </Link>
-        <label className="relative">
-          <Search size={15} className="absolute top-2.5 left-2.5 text-soft" />
-          <input
-            id="chat-search"
-            type="search"
-            aria-label="Search chats"
-            placeholder="Search chats"
-            autoComplete="off"
-            value={search}
-            onChange={(event) => setSearch(event.target.value)}
-            className="h-9 w-full rounded-lg pr-2 pl-8.5 -outline-offset-2 hover:bg-wash max-sm:text-base"
-          />
-        </label>
+        <Link
+          href="/projects"
+          onClick={onNavigate}
+          aria-current={path.startsWith("/projects") ? "page" : undefined}
+          className="mt-1.5 flex h-8 items-center gap-2.25 rounded-lg px-2.5 text-soft hover:bg-wash aria-[current]:bg-wash aria-[current]:text-ink"
+        >
+          <FolderOpen size={15} />
+          Projects
+        </Link>
+        <SearchBox id="chat-search" label="Search chats" value={search} onChange={setSearch} />
       </div>
       <ChatList search={settledSearch} onNavigate={onNavigate} />
       <Problem error={signOut.error} className="m-2.5" />

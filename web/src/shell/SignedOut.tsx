@@ -1,4 +1,4 @@
-import { CopyButton } from "../ui/Button";
+import { Command } from "../ui/Code";
 import { Problem } from "../ui/Feedback";
 import { useTitle } from "../ui/hooks";
 
@@ -22,10 +22,7 @@ export function SignedOut() {
           {origin}/signin?code=…
         </p>
         <p className="text-soft">For a new link, run this on the server:</p>
-        <div className="flex h-11 items-center justify-between rounded-xl border bg-sunken pr-1.5 pl-4">
-          <code className="text-[12.5px]">wadi link</code>
-          <CopyButton text="wadi link" label="Copy the command" />
-        </div>
+        <Command text="wadi link" />
       </div>
     </main>
   );

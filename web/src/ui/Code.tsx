@@ -1,11 +1,12 @@
 import { memo, type ReactNode } from "react";
-import { highlightLines } from "./highlight";
+import { CopyButton } from "./Button";
+import { highlight } from "./highlight";
 
 /** Code with its syntax coloured. `language` is a name or a file extension. */
 export const Code = memo(function Code({ code, language = "" }: { code: string; language?: string }) {
   return (
     <pre tabIndex={0} className="max-h-96 overflow-auto px-3.5 py-3 text-[12.5px]/5 -outline-offset-2">
-      <code>{highlightLines(code, language).flatMap((line, index) => (index > 0 ? ["\n", line] : [line]))}</code>
+      <code>{highlight(code, language)}</code>
     </pre>
   );
 });
@@ -19,5 +20,15 @@ export function Output({ children, className = "" }: { children: ReactNode; clas
     >
       {children}
     </pre>
+  );
+}
+
+/** A command to copy into a terminal. */
+export function Command({ text }: { text: string }) {
+  return (
+    <div className="flex min-h-11 items-center justify-between gap-2 rounded-xl border bg-sunken py-1 pr-1.5 pl-4">
+      <code className="text-[12.5px] wrap-anywhere">{text}</code>
+      <CopyButton text={text} label="Copy the command" />
+    </div>
   );
 }

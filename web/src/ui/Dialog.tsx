@@ -37,33 +37,42 @@ export function Dialog({ title, onClose, children }: DialogProps) {
   );
 }
 
-interface ActionDialogProps extends DialogProps {
+interface Action {
+  /** The label of the button that submits. */
   action: string;
   tone?: Tone;
   run: (form: FormData) => Promise<unknown>;
+  children: ReactNode;
 }
 
-/** A form in a dialog. It closes once `run` succeeds, and shows the error if it fails. */
-export function ActionDialog({ title, action, tone = "primary", run, onClose, children }: ActionDialogProps) {
-  const submit = useMutation({ mutationFn: run, onSuccess: onClose });
+/** A form that stays, with the error, if `run` fails. */
+export function ActionForm({ action, tone = "primary", run, onCancel, children }: Action & { onCancel: () => void }) {
+  const submit = useMutation({ mutationFn: run });
+  return (
+    <form
+      className="flex flex-col gap-4"
+      onSubmit={(event) => {
+        event.preventDefault();
+        submit.mutate(new FormData(event.currentTarget));
+      }}
+    >
+      {children}
+      <Problem error={submit.error} />
+      <div className="flex justify-end gap-2">
+        <Button onClick={onCancel}>Cancel</Button>
+        <Button type="submit" tone={tone} busy={submit.isPending}>
+          {action}
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+/** A form in a dialog, which closes once `run` succeeds. */
+export function ActionDialog({ title, onClose, run, ...form }: DialogProps & Action) {
   return (
     <Dialog title={title} onClose={onClose}>
-      <form
-        className="flex flex-col gap-4"
-        onSubmit={(event) => {
-          event.preventDefault();
-          submit.mutate(new FormData(event.currentTarget));
-        }}
-      >
-        {children}
-        <Problem error={submit.error} />
-        <div className="flex justify-end gap-2">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" tone={tone} busy={submit.isPending}>
-            {action}
-          </Button>
-        </div>
-      </form>
+      <ActionForm {...form} run={(fields) => run(fields).then(onClose)} onCancel={onClose} />
     </Dialog>
   );
 }

@@ -31,12 +31,12 @@ const COLOURS: Partial<Record<TokenType, string>> = {
   comment: "text-soft italic",
 };
 
-/** One node for each line of `code`. */
-export function highlightLines(code: string, language: string): ReactNode[] {
+export function highlight(code: string, language: string): ReactNode {
   const grammar = GRAMMARS.find(([, names]) => names.includes(language.toLowerCase()))?.[0];
-  if (!grammar || code.length > MAX_HIGHLIGHTED) return code.split("\n");
+  if (!grammar || code.length > MAX_HIGHLIGHTED) return code;
   return parse(code, grammar).lines.map((line) => (
     <span key={line.index}>
+      {line.index > 0 && "\n"}
       {line.tokens.map(({ type, value }, index) =>
         COLOURS[type] ? (
           <span key={index} className={COLOURS[type]}>

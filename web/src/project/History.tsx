@@ -1,0 +1,151 @@
+import { useInfiniteQuery } from "@tanstack/react-query";
+import { ChevronRight, GitCommitHorizontal, Undo2 } from "lucide-react";
+import { useState } from "react";
+import { changesQuery, commitsQuery, revertProject, type Commit, type FileDiff } from "../api/history";
+import { refresh } from "../api/queries";
+import { Button } from "../ui/Button";
+import { Output } from "../ui/Code";
+import { ActionDialog } from "../ui/Dialog";
+import { countChanges, Diff, DiffCounts, hunkLines } from "../ui/Diff";
+import { Empty, Loading, Problem } from "../ui/Feedback";
+import { Fold, FOLD_MARKER } from "../ui/Fold";
+import { countOf, formatTime } from "../ui/format";
+import { ItemBar, LIST_ITEM, Split } from "./Split";
+
+/** A longer diff starts folded. */
+const UNFOLDED_LINES = 200;
+const UNCOMMITTED = "Uncommitted changes";
+
+function subjectOf({ message }: Commit): string {
+  return message.split("\n", 1).join("");
+}
+
+export function History({ project }: { project: string }) {
+  const log = useInfiniteQuery(commitsQuery(project));
+  const uncommitted = useInfiniteQuery(changesQuery(project)).data?.pages[0]?.total ?? 0;
+  const [chosen, choose] = useState<{ commit?: Commit }>();
+  const commits = log.data?.pages.flatMap((page) => page.commits);
+
+  if (!commits) return log.error ? <Problem error={log.error} className="m-4" /> : <Loading />;
+  if (commits.length === 0 && uncommitted === 0) {
+    return (
+      <Empty icon={GitCommitHorizontal} title="No history yet">
+        Each turn that changes files, and each deploy, makes a commit.
+      </Empty>
+    );
+  }
+
+  const item = (title: string, detail: string, commit?: Commit) => (
+    <button
+      key={commit?.commit}
+      type="button"
+      aria-current={chosen && chosen.commit?.commit === commit?.commit}
+      onClick={() => choose({ commit })}
+      className={`${LIST_ITEM} py-2`}
+    >
+      <span className="line-clamp-2 font-medium wrap-anywhere">{title}</span>
+      <span className="mt-0.5 block truncate text-xs text-soft">{detail}</span>
+    </button>
+  );
+  const list = (
+    <nav aria-label="Commits" className="overflow-y-auto p-1.5">
+      {uncommitted > 0 && item(UNCOMMITTED, countOf(uncommitted, "file"))}
+      {commits.map((commit) => item(subjectOf(commit), `${formatTime(commit.time)} · ${commit.author.name}`, commit))}
+      {log.hasNextPage && (
+        <Button tone="quiet" busy={log.isFetchingNextPage} onClick={() => void log.fetchNextPage()}>
+          Show older commits
+        </Button>
+      )}
+    </nav>
+  );
+  const commit = chosen ? chosen.commit : uncommitted > 0 ? undefined : commits[0];
+  const isCurrent = uncommitted === 0 && commit?.commit === commits[0]?.commit;
+  return (
+    <Split list={list} chosen={chosen !== undefined}>
+      <ItemBar onBack={() => choose(undefined)}>
+        <h2 className="truncate font-medium">{commit ? subjectOf(commit) : UNCOMMITTED}</h2>
+        <code className="flex-1 text-xs text-soft">{commit?.commit.slice(0, 7)}</code>
+        {commit && !isCurrent && (
+          <RevertButton project={project} commit={commit} onReverted={() => choose(undefined)} />
+        )}
+      </ItemBar>
+      <Changes key={commit?.commit} project={project} commit={commit} />
+    </Split>
+  );
+}
+
+function RevertButton({ project, commit, onReverted }: { project: string; commit: Commit; onReverted: () => void }) {
+  const [asking, setAsking] = useState(false);
+  async function revert() {
+    await revertProject(project, commit.commit);
+    refresh("workspace");
+    onReverted();
+  }
+  return (
+    <>
+      <Button icon={Undo2} onClick={() => setAsking(true)}>
+        Revert to this
+      </Button>
+      {asking && (
+        <ActionDialog
+          title={`Revert to “${subjectOf(commit)}”?`}
+          action="Revert"
+          run={revert}
+          onClose={() => setAsking(false)}
+        >
+          <p className="text-soft">
+            A new commit puts the files back as they were then. Later work stays in the history. The app changes when it
+            is next deployed.
+          </p>
+        </ActionDialog>
+      )}
+    </>
+  );
+}
+
+function Changes({ project, commit }: { project: string; commit: Commit | undefined }) {
+  const changes = useInfiniteQuery(changesQuery(project, commit?.commit));
+  const files = changes.data?.pages.flatMap((page) => page.files);
+  const body = commit?.message.slice(subjectOf(commit).length).trim();
+  if (!files) return changes.error ? <Problem error={changes.error} className="m-4" /> : <Loading />;
+  return (
+    <div className="space-y-2.5 overflow-y-auto p-3">
+      {body && <p className="px-1 text-[13px] whitespace-pre-wrap text-soft wrap-anywhere">{body}</p>}
+      {files.length === 0 && <p className="px-1 text-soft">No file changed.</p>}
+      {files.map((file) => (
+        <ChangedFile key={file.path} {...file} />
+      ))}
+      {changes.hasNextPage && (
+        <Button busy={changes.isFetchingNextPage} onClick={() => void changes.fetchNextPage()}>
+          Show more files
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function ChangedFile({ path, status, diff }: FileDiff) {
+  const lines = hunkLines(diff);
+  const summary = (
+    <>
+      <ChevronRight size={14} className={FOLD_MARKER} />
+      <span className="truncate font-mono text-xs">{path}</span>
+      <span className="flex-1 text-xs text-soft">{status !== "modified" && status}</span>
+      {lines.length > 0 && <DiffCounts {...countChanges(lines)} />}
+    </>
+  );
+  return (
+    <Fold
+      summary={summary}
+      startOpen={lines.length <= UNFOLDED_LINES}
+      className="overflow-hidden rounded-xl border bg-raised"
+      summaryClassName="h-9 px-3 hover:bg-wash"
+    >
+      {lines.length > 0 ? (
+        <Diff lines={lines} className="border-t" />
+      ) : (
+        <Output className="border-t text-soft">{diff}</Output>
+      )}
+    </Fold>
+  );
+}

@@ -1,0 +1,55 @@
+import { serveOnLoopback } from "./support/loopback";
+import { call } from "./support/model";
+import { expect, test } from "./support/test";
+
+const PAYLOAD = "document.title='ran'";
+
+test("hostile Markdown runs nothing and loads nothing", async ({ ui, page, model, wadi }) => {
+  const reached: unknown[] = [];
+  const outside = await serveOnLoopback((request, response) => {
+    reached.push(request.url);
+    response.end();
+  });
+  const away = outside.origin;
+  const hostile = [
+    `![pixel](${away}/inline.png) ![by reference][ref] [![nested](${away}/nested.png)](${away}/link)`,
+    `[ref]: ${away}/reference.png`,
+    `<img src="${away}/tag.png" onerror="${PAYLOAD}"> <script>${PAYLOAD}</script>`,
+    `<iframe src="${away}/frame"></iframe><link rel="stylesheet" href="${away}/sheet.css">`,
+    `<style>body { background: url(${away}/style.png) }</style><meta http-equiv="refresh" content="0;url=${away}/go">`,
+    `[script](javascript:${PAYLOAD}) [spelled](JaVa&#x53;cript:${PAYLOAD}) [data](data:text/html,x)`,
+    `[relative](/api/v1/session) [console](${wadi.origin}/signin?code=x)`,
+    `\`\`\`html"><img src=${away}/fence.png>\n<img src="${away}/code.png">\n\`\`\``,
+    "The end.",
+  ].join("\n\n");
+  model.script([call("js_exec", { code: `return ${JSON.stringify(hostile)}` })], [hostile]);
+  await ui.ask(hostile, "The end.");
+  await ui.log.locator("summary").click();
+
+  await expect(ui.from("Wadi")).toContainText(`<script>${PAYLOAD}</script>`);
+  await expect(ui.log.locator("img, script, iframe, link, style, meta")).toHaveCount(0);
+  const links = await ui.log.locator("a").evaluateAll((all) => all.map((link) => link.getAttribute("href")));
+  expect(links).toEqual(["/inline.png", "/reference.png", "/link", "/nested.png"].map((path) => away + path));
+  await expect(page).not.toHaveTitle("ran");
+  expect(reached).toEqual([]);
+  outside.close();
+});
+
+test("Markdown nested past reason is still shown", async ({ ui, model }) => {
+  model.script([`${">".repeat(5000)} deep`], ["Fine."]);
+  await ui.ask("Nest", "deep");
+  await ui.ask("And now?", "Fine.");
+});
+
+test("a file that the model wrote can't run in the console's origin", async ({ ui, model, wadi, context }) => {
+  const path = "outputs/page.html";
+  const content = `<script>localStorage.ran = "yes"</script>`;
+  model.script([call("write", { project: "workspace", path, content })], ["Written."]);
+  await ui.ask("Write it", "Written.");
+
+  const tab = await context.newPage();
+  await tab.goto(`${wadi.origin}/api/v1/projects/workspace/files/${path}`).catch((error: Error) => {
+    expect(error.message).toContain("Download is starting");
+  });
+  expect(await ui.page.evaluate(() => localStorage.getItem("ran"))).toBeNull();
+});
