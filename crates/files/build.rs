@@ -24,8 +24,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=../../templates");
     let mut code = String::new();
     let templates = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../../templates");
-    if templates.exists() {
-        list(&templates, "", &mut code)?;
-    }
+    list(&templates, "", &mut code)?;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("templates.rs"), format!("&[{code}]"))?)
 }

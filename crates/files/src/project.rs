@@ -312,7 +312,12 @@ impl Project {
         }
         let Some(location) = self.call(StartUpload(blob)).await? else { return Ok(()) };
         self.shelf().upload(&location, content).await?;
-        self.call(FinishUpload(blob, location)).await
+        let finished = self.call(FinishUpload(blob, location.clone())).await;
+        // The project was deleted meanwhile, and its collector with it.
+        if finished.as_ref().is_err_and(|error| matches!(error.kind, Kind::NotFound | Kind::Conflict)) {
+            self.shelf().delete(&location).await?;
+        }
+        finished
     }
 
     /// Stores blobs of any size and number. Unless a write soon points to them, they are collected.

@@ -115,7 +115,13 @@ impl Tree {
 
     /// The file at a path, or else every file in the folder there.
     pub fn select<'a>(&'a self, path: &str) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
-        self.0.get_key_value(path).map(|(path, node)| (path.as_str(), node)).into_iter().chain(self.under(path))
+        self.select_from(path, "")
+    }
+
+    /// Like [`Tree::select`], for a later page of a folder.
+    pub fn select_from<'a>(&'a self, path: &str, first: &str) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
+        let file = self.0.get_key_value(path).map(|(path, node)| (path.as_str(), node));
+        file.into_iter().chain(self.under_from(path, first))
     }
 
     pub fn is_folder(&self, path: &str) -> bool {

@@ -134,9 +134,8 @@ impl Answer<ListFiles> for ProjectActor {
     async fn answer(&self, _: &Context, ListFiles { path, first }: ListFiles) -> Result<FilesPage> {
         self.exists()?;
         self.require(&path)?;
-        let entries = Vec::from_iter(self.tree.get(&path).map(|node| node.at(&path)));
-        let (mut page, mut bytes) = (FilesPage { entries, next: None, revision: self.revision }, 0);
-        for (path, node) in self.tree.under_from(&path, &first) {
+        let (mut page, mut bytes) = (FilesPage { entries: Vec::new(), next: None, revision: self.revision }, 0);
+        for (path, node) in self.tree.select_from(&path, &first) {
             bytes += path.len() + ENTRY_OVERHEAD;
             if bytes > PAGE_BYTES * 3 / 2 {
                 page.next = Some(path.into());

@@ -56,7 +56,8 @@ impl Store {
 
     /// Numbers that rise with the order in which the objects were stored. At most [`PAGE_IDS`] of them.
     pub async fn arrivals(&self, ids: &[ObjectId]) -> Result<Vec<Option<i64>>> {
-        let query = "SELECT o.rowid FROM json_each(?) j LEFT JOIN git_objects o ON o.id = unhex(j.value) ORDER BY j.key";
+        let query =
+            "SELECT o.rowid FROM json_each(?) j LEFT JOIN git_objects o ON o.id = unhex(j.value) ORDER BY j.key";
         self.db.query(sql!(query, id_list(ids))).await
     }
 

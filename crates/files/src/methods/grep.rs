@@ -6,7 +6,7 @@ use wadi_error::{Error, Result};
 use super::view;
 use crate::{
     Files, path,
-    search::{Match, Pattern, Report, Search},
+    search::{Allowance, Match, Pattern, Report, Search, TURN},
 };
 
 const DEFAULT_LIMIT: usize = 100;
@@ -85,11 +85,13 @@ impl Method for Grep {
             path: path::normalize(&args.path.unwrap_or_default())?,
             glob: args.glob,
             include_ignored: args.include_ignored.unwrap_or(false),
-            limit: args.limit.unwrap_or(DEFAULT_LIMIT),
+            allowance: Allowance::new(args.limit.unwrap_or(DEFAULT_LIMIT)),
+            first: String::new(),
+            turn: TURN,
         };
         let project = self.0.project(call.workspace(), &args.project)?;
-        let found = super::until_stopped(call, project.ask(search)).await?;
-        let (files, mut output) = (found.files.into_iter(), Output { truncated: found.truncated, ..Output::default() });
+        let (files, truncated) = super::until_stopped(call, project.search(search)).await?;
+        let (files, mut output) = (files.into_iter(), Output { truncated, ..Output::default() });
         match report {
             Report::Lines => output.matches = files.flat_map(|file| file.matches).collect(),
             Report::Files => output.paths = Some(files.map(|file| file.path).collect()),

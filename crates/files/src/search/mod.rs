@@ -14,6 +14,7 @@ use std::{
     collections::VecDeque,
     num::NonZero,
     sync::{Arc, LazyLock},
+    time::{Duration, Instant},
 };
 
 use serde::{Deserialize, Serialize};
@@ -27,14 +28,13 @@ pub(crate) use self::{
     index::Index,
     scan::{FileHits, Match, Pattern, Report},
 };
-use crate::{Mode, actor::ProjectActor, blobs::PAGE_BYTES};
+use crate::{Mode, Project, actor::ProjectActor, blobs::PAGE_BYTES, streams};
 
 /// The most that a search returns.
 const REPLY_BYTES: usize = PAGE_BYTES * 3 / 2;
-/// Batches of files start small, since most searches reach their limit early, and double up to a size that a core's
-/// cache holds.
+/// Batches of files start small, since most searches reach their limit early, and then double.
 const FIRST_BATCH_BYTES: u64 = 32 << 10;
-const BATCH_BYTES: u64 = 1 << 20;
+const BATCH_BYTES: u64 = 3 << 20;
 /// What looking at a file costs beside its content, in bytes that could be scanned in that time.
 const FILE_COST: u64 = 1024;
 /// A file is binary if this much of its start has a NUL, as for ripgrep.
@@ -42,6 +42,9 @@ const SNIFFED_BYTES: usize = 64 << 10;
 
 static BATCHES_AT_ONCE: LazyLock<usize> =
     LazyLock::new(|| 2 * std::thread::available_parallelism().map_or(1, NonZero::get).min(8));
+
+/// See [`Search::turn`].
+pub(crate) const TURN: Duration = Duration::from_millis(300);
 
 pub(crate) fn routes(routes: &mut Routes<ProjectActor>) {
     routes.answer::<Search>().answer::<FindPaths>();
@@ -66,52 +69,72 @@ impl Nature {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+/// What a search may still return.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Allowance {
+    /// Lines, or files when lines aren't reported.
+    results: usize,
+    bytes: usize,
+    is_exceeded: bool,
+}
+
+impl Allowance {
+    pub fn new(results: usize) -> Self {
+        Self { results, bytes: REPLY_BYTES, is_exceeded: false }
+    }
+
+    fn admits(&mut self, bytes: usize) -> bool {
+        match (self.results.checked_sub(1), self.bytes.checked_sub(bytes + scan::RESULT_OVERHEAD)) {
+            (Some(results), Some(bytes)) => (self.results, self.bytes) = (results, bytes),
+            _ => self.is_exceeded = true,
+        }
+        !self.is_exceeded
+    }
+
+    /// As much of a file's result as is allowed.
+    fn cut(&mut self, mut file: FileHits) -> Option<FileHits> {
+        if file.matches.is_empty() {
+            return self.admits(file.path.len()).then_some(file);
+        }
+        let kept = file.matches.iter().take_while(|line| self.admits(line.bytes())).count();
+        file.matches.truncate(kept);
+        (kept > 0).then_some(file)
+    }
+}
+
+/// One turn of a search, from the path `first` on.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Search {
     pub pattern: Pattern,
     pub path: String,
     pub glob: Option<String>,
     pub include_ignored: bool,
-    /// Of lines, or of files when lines aren't reported.
-    pub limit: usize,
+    pub allowance: Allowance,
+    pub first: String,
+    /// Writes wait while the project is searched, so no more files are started after this long.
+    pub turn: Duration,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Found {
-    pub files: Vec<FileHits>,
-    pub truncated: bool,
+    files: Vec<FileHits>,
+    allowance: Allowance,
+    /// Where the next turn starts.
+    next: Option<String>,
 }
 
-/// Gathers results in order, up to the limits.
-struct Gatherer {
-    found: Found,
-    room: usize,
-    bytes: usize,
-}
-
-impl Gatherer {
-    fn add(&mut self, files: Vec<FileHits>) {
-        for mut file in files {
-            if file.matches.is_empty() {
-                if !self.admits(file.path.len()) {
-                    return;
-                }
-            } else {
-                let kept = file.matches.iter().take_while(|line| self.admits(line.bytes())).count();
-                if kept == 0 {
-                    return;
-                }
-                file.matches.truncate(kept);
+impl Project {
+    /// Returns the results by path, and whether there are more.
+    pub(crate) async fn search(&self, mut search: Search) -> Result<(Vec<FileHits>, bool)> {
+        let mut all = Vec::new();
+        loop {
+            let Found { files, allowance, next } = self.ask(search.clone()).await?;
+            all.extend(files);
+            match next {
+                Some(next) => (search.first, search.allowance) = (next, allowance),
+                None => return Ok((all, allowance.is_exceeded)),
             }
-            self.found.files.push(file);
         }
-    }
-
-    fn admits(&mut self, bytes: usize) -> bool {
-        self.bytes += bytes + scan::RESULT_OVERHEAD;
-        self.found.truncated |= self.room == 0 || self.bytes > REPLY_BYTES;
-        self.room = self.room.saturating_sub(1);
-        !self.found.truncated
     }
 }
 
@@ -120,19 +143,21 @@ impl Answer<Search> for ProjectActor {
 
     async fn answer(&self, cx: &Context, search: Search) -> Result<Found> {
         self.exists()?;
-        let root = self.resolve(search.path).await?;
+        let Search { pattern, path, glob, include_ignored, mut allowance, first, turn } = search;
+        let root = self.resolve(path).await?;
         self.require(&root)?;
-        let mut filter = Filter::new(self, &root, search.glob.as_deref(), !search.include_ignored)?;
-        let limit = search.limit;
-        let (scanner, query) = crate::streams::blocking(move || Scanner::compile(search.pattern, limit)).await?;
+        let mut filter = Filter::new(self, &root, glob.as_deref(), !include_ignored)?;
+        let (scanner, query) = streams::blocking(move || Scanner::compile(pattern, allowance.results)).await?;
         let (scanner, candidates) = (Arc::new(scanner), self.index.candidates(&cx.db, &query).await?);
-        let mut files =
-            self.tree.select(&root).filter(|(_, node)| node.mode != Mode::Symlink && candidates.includes(&node.id));
+        let files = self.tree.select_from(&root, &first);
+        let mut files = files.filter(|(_, node)| node.mode != Mode::Symlink && candidates.includes(&node.id));
 
-        let mut gatherer = Gatherer { found: Found::default(), room: limit, bytes: 0 };
-        let (mut scanning, mut batch_bytes, mut at_once) = (VecDeque::new(), FIRST_BATCH_BYTES, 1);
-        while !gatherer.found.truncated {
-            while scanning.len() < at_once {
+        let (mut found, mut scanning, started) = (Vec::new(), VecDeque::new(), Instant::now());
+        let mut batch_bytes = if first.is_empty() { FIRST_BATCH_BYTES } else { BATCH_BYTES };
+        let mut at_once = if first.is_empty() { 1 } else { *BATCHES_AT_ONCE };
+        let mut has_time = true;
+        while !allowance.is_exceeded {
+            while scanning.len() < at_once && has_time {
                 let (mut batch, mut bytes) = (Vec::new(), 0);
                 while bytes < batch_bytes
                     && let Some((path, node)) = files.next()
@@ -145,15 +170,17 @@ impl Answer<Search> for ProjectActor {
                 if batch.is_empty() {
                     break;
                 }
-                scanning
-                    .push_back(AbortOnDropHandle::new(tokio::spawn(scanner.clone().scan(self.blobs.clone(), batch))));
+                let scan = scanner.clone().scan(self.blobs.clone(), batch);
+                scanning.push_back(AbortOnDropHandle::new(tokio::spawn(scan)));
                 batch_bytes = BATCH_BYTES.min(2 * batch_bytes);
+                has_time = started.elapsed() < turn;
             }
             let Some(oldest) = scanning.pop_front() else { break };
-            gatherer.add(oldest.await.map_err(Error::internal)??);
+            found.extend(oldest.await.map_err(Error::internal)??.into_iter().map_while(|file| allowance.cut(file)));
             at_once = BATCHES_AT_ONCE.min(at_once + 1);
         }
-        Ok(gatherer.found)
+        let next = if allowance.is_exceeded { None } else { files.next().map(|(path, _)| path.to_owned()) };
+        Ok(Found { files: found, allowance, next })
     }
 }
 
@@ -173,16 +200,16 @@ impl Answer<FindPaths> for ProjectActor {
         let root = self.resolve(path).await?;
         self.require(&root)?;
         let mut filter = Filter::new(self, &root, Some(&glob), false)?;
-        let (mut paths, mut gatherer) = (Vec::new(), Gatherer { found: Found::default(), room: limit, bytes: 0 });
+        let (mut paths, mut allowance) = (Vec::new(), Allowance::new(limit));
         for (path, _) in self.tree.select(&root) {
             if filter.admits(path).await? {
-                if !gatherer.admits(path.len()) {
+                if !allowance.admits(path.len()) {
                     break;
                 }
                 paths.push(path.to_owned());
             }
             tokio::task::consume_budget().await;
         }
-        Ok((paths, gatherer.found.truncated))
+        Ok((paths, allowance.is_exceeded))
     }
 }

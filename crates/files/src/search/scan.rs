@@ -40,7 +40,7 @@ pub enum Report {
     Count,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Pattern {
     pub text: String,
     pub literal: bool,

@@ -171,6 +171,27 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_query_rules_out_the_blobs_that_lack_its_text() {
+        let mut builder = SegmentBuilder::new();
+        for pieces in [&["fn Read", "File()"][..], &["fn write_file()"], &["read the file"]] {
+            builder.start_blob(ObjectId::null(gix_hash::Kind::Sha1), Nature::Text);
+            pieces.iter().for_each(|piece| builder.add_text(piece.as_bytes()));
+        }
+        let shards = builder.finish().shards;
+        let shard = |trigram| shards.iter().find(|shard| shard.0 == shard_of(trigram)).map(|shard| &shard.1[..]);
+        for (pattern, expected) in [
+            ("(?i)readfile", &[0][..]),
+            (r"\w+_file", &[1]),
+            ("write|the", &[1, 2]),
+            ("absent", &[]),
+            (r"\w{4}", &[0, 1, 2]),
+        ] {
+            let set = BlobSet::matching(&Query::of(&regex_syntax::parse(pattern).unwrap()), &shard);
+            assert_eq!((0..3).filter(|at| set.contains(*at)).collect::<Vec<_>>(), expected, "{pattern}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded(100))]
 

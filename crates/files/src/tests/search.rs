@@ -1,4 +1,4 @@
-use std::{fs, path::Path};
+use std::{fs, path::Path, time::Duration};
 
 use proptest::{prelude::*, strategy::ValueTree, test_runner::TestRunner};
 use serde_json::{Value, json};
@@ -7,6 +7,7 @@ use super::{eventually, shell};
 use crate::{
     Change, ImportOptions,
     actor::lifecycle::Measure,
+    search::{Allowance, Pattern, Report, Search},
     streams,
     testing::{Fixture, seeded},
 };
@@ -63,6 +64,36 @@ async fn more_matches_than_a_reply_holds_are_cut_and_say_so() {
     fixture.project().write((0..20).map(|n| Change::write(format!("{n}"), lines.clone())).collect()).await.unwrap();
     let found = fixture.on_p("grep", json!({"pattern": "x", "limit": 1_000_000})).await.unwrap();
     assert!(found["truncated"] == true && found["matches"].as_array().unwrap().len() > 20_000);
+}
+
+#[tokio::test]
+async fn a_search_in_many_turns_finds_each_line_once() {
+    let fixture = Fixture::new().await;
+    let paths: Vec<_> = (10..30).map(|n| format!("d/{n}")).collect();
+    let text = format!("hit\n{}", "-\n".repeat(250_000));
+    fixture.project().write(paths.iter().map(|path| Change::write(path, text.clone())).collect()).await.unwrap();
+    for (limit, is_cut) in [(20, false), (15, true)] {
+        let search = Search {
+            pattern: Pattern {
+                text: "hit".into(),
+                literal: false,
+                ignore_case: false,
+                context: 0,
+                report: Report::Lines,
+            },
+            path: "d".into(),
+            glob: None,
+            include_ignored: false,
+            allowance: Allowance::new(limit),
+            first: String::new(),
+            turn: Duration::ZERO,
+        };
+        let (files, truncated) = fixture.project().search(search).await.unwrap();
+        assert_eq!(
+            (files.into_iter().map(|file| file.path).collect::<Vec<_>>(), truncated),
+            (paths[..limit].into(), is_cut)
+        );
+    }
 }
 
 #[tokio::test]
