@@ -7,11 +7,6 @@ use wadi_error::Result;
 
 use crate::{Isolates, Outcome};
 
-/// Bytes shown to the model. A result may also use what the console output leaves.
-const SHOWN: usize = 50 * 1024;
-const LOGS_SHOWN: usize = 20 * 1024;
-const ERROR_SHOWN: usize = 20 * 1024;
-
 pub struct JsExec(pub Isolates);
 
 #[derive(Deserialize, JsonSchema)]
@@ -43,35 +38,25 @@ impl Method for JsExec {
         Ok(self.0.exec(call, &args.code, args.timeout_ms).await)
     }
 
+    /// Whole, because the chat cuts what is too long and saves the rest where the model can read on.
     fn view(outcome: Outcome) -> View {
-        let logs = shorten(&outcome.logs.join("\n"), LOGS_SHOWN, "Log less to see it all.");
+        let logs = outcome.logs.join("\n");
+        let console = (!logs.is_empty()).then(|| format!("Console:\n{logs}"));
         let ending = match (&outcome.error, outcome.result.get()) {
             (Some(error), _) => {
                 let kind = serde_json::to_string(&error.kind).unwrap_or_default();
-                let message = shorten(&error.message, ERROR_SHOWN, "Catch the error to see a part of it.");
-                format!("Failed ({}): {message}", kind.trim_matches('"'))
+                Some(format!("Failed ({}): {error}", kind.trim_matches('"')))
             }
-            (None, "null") if logs.is_empty() => "The script ran, and returned nothing.".to_owned(),
-            (None, "null") => String::new(),
+            (None, "null") => console.is_none().then(|| "The script ran, and returned nothing.".to_owned()),
             (None, json) => {
                 // Text reads better without its quotes and escapes.
                 let text = serde_json::from_str::<String>(json).ok().filter(|text| !text.trim().is_empty());
-                let advice = "Return a smaller part, or write it all to a file and read that in pages.";
-                let result = shorten(text.as_deref().unwrap_or(json), SHOWN - logs.len(), advice);
-                if logs.is_empty() { result } else { format!("Result:\n{result}") }
+                let heading = if console.is_some() { "Result:\n" } else { "" };
+                Some(format!("{heading}{}", text.as_deref().unwrap_or(json)))
             }
         };
-        let text = if logs.is_empty() { ending } else { format!("Console:\n{logs}\n\n{ending}").trim_end().to_owned() };
-        View { failed: !outcome.ok, ..View::text(text) }
+        // The ending comes first, so that a long log can't push it out of view.
+        let sections: Vec<_> = ending.into_iter().chain(console).collect();
+        View { failed: !outcome.ok, ..View::text(sections.join("\n\n")) }
     }
-}
-
-/// Keeps the start and the end, which is where totals and conclusions are.
-fn shorten(text: &str, most: usize, advice: &str) -> String {
-    if text.len() <= most {
-        return text.to_owned();
-    }
-    let start = &text[..text.floor_char_boundary(most * 3 / 4)];
-    let end = &text[text.ceil_char_boundary(text.len() - most / 4)..];
-    format!("{start}\n[{} of {} bytes are cut here. {advice}]\n{end}", text.len() - start.len() - end.len(), text.len())
 }

@@ -14,6 +14,7 @@ pub const VALUE: usize = 16 * MIB;
 pub const NESTING: usize = 100;
 pub const LOG_BYTES: usize = 8 * MIB;
 pub const LOG_LINES: usize = 100_000;
+pub const METHOD_NAME: usize = 1024;
 pub const CALLS: usize = 100_000;
 /// Further calls wait inside the script's process, where they count against its memory and not the server's.
 pub const CALLS_AT_ONCE: usize = 32;

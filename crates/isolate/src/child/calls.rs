@@ -7,10 +7,8 @@ use wadi_error::Error;
 
 use super::json::Encoder;
 use super::{Ctx, Function, JsResult, JsString, Object, Value, define, memory, type_error, well_formed, wire};
-use crate::limits::{CALL_BYTES_AT_ONCE, CALLS_AT_ONCE};
+use crate::limits::{CALL_BYTES_AT_ONCE, CALLS_AT_ONCE, METHOD_NAME};
 use crate::protocol::Output;
-
-const LONGEST_NAME: usize = 1024;
 
 pub struct Pending {
     pub method: String,
@@ -49,7 +47,7 @@ impl Calls {
 pub fn install(host: &Object, encoder: Encoder) -> JsResult<()> {
     define(host, "call", move |ctx: Ctx, method: JsString, args: Value, resolve: Function, reject: Function| {
         let method = well_formed(method)?;
-        if method.len() > LONGEST_NAME {
+        if method.len() > METHOD_NAME {
             return Err(type_error(&ctx, "no method has so long a name"));
         }
         let json = match encoder.encode(args, "the arguments")? {

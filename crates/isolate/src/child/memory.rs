@@ -11,7 +11,11 @@ use crate::limits::{MEMORY, MIB};
 thread_local! {
     /// Negative once a script has freed some of the prelude.
     static USED: Cell<isize> = const { Cell::new(0) };
+    static IS_LARGE: Cell<bool> = const { Cell::new(false) };
 }
+
+/// A script that uses more than this gets huge pages.
+const LARGE: usize = 4 * MIB;
 
 /// Called once the prelude is loaded, which costs scripts nothing.
 pub fn settle() {
@@ -30,7 +34,29 @@ pub fn charge(bytes: usize) {
     if used > MEMORY as isize {
         exhausted();
     }
+    if used > LARGE as isize && !IS_LARGE.replace(true) {
+        grow_in_huge_pages();
+    }
     USED.set(used);
+}
+
+/// Work on a lot of data otherwise spends much of its time on page faults and address translation.
+#[cold]
+fn grow_in_huge_pages() {
+    // SAFETY: the block is only advised on, within its bounds, and is never touched.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        // The freed block stays as the top of the heap, which is where later ones are cut from.
+        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
+        libc::mallopt(libc::M_MMAP_MAX, 0);
+        let block = libc::malloc(MEMORY);
+        if !block.is_null() {
+            let aligned = block.map_addr(|address| address.next_multiple_of(MIB));
+            libc::madvise(aligned, MEMORY - MIB, libc::MADV_HUGEPAGE);
+        }
+        libc::free(block);
+        libc::mallopt(libc::M_MMAP_MAX, i32::from(u16::MAX));
+    }
 }
 
 pub fn refund(bytes: usize) {

@@ -1,10 +1,12 @@
 //! The script's end of its socket, which is standard input. When the server is gone, the process just ends.
 
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 use std::{io, mem, ptr};
 
 use rustix::buffer::spare_capacity;
-use rustix::io::retry_on_intr;
+use rustix::io::{Errno, retry_on_intr};
+use rustix::net::RecvFlags;
 use rustix::stdio::stdin;
 use wadi_error::Error;
 
@@ -13,6 +15,9 @@ use crate::limits;
 use crate::protocol::{self, Input, Output};
 
 const READ_SIZE: usize = 64 * 1024;
+/// Falling asleep and being woken takes longer than a quick method does. So while answers come quickly, the script
+/// looks for the next one for this long first.
+const SPIN: Duration = Duration::from_micros(60);
 
 pub fn send(mut frame: &[u8]) {
     while !frame.is_empty() {
@@ -46,11 +51,12 @@ pub fn exit() -> ! {
 pub struct Reader {
     buffer: Vec<u8>,
     consumed: usize,
+    was_quick: bool,
 }
 
 impl Reader {
     pub fn new() -> Self {
-        Self { buffer: Vec::with_capacity(READ_SIZE), consumed: 0 }
+        Self { buffer: Vec::with_capacity(READ_SIZE), consumed: 0, was_quick: false }
     }
 
     pub fn next(&mut self) -> Input<'_> {
@@ -73,9 +79,17 @@ impl Reader {
     }
 
     fn fill(&mut self) {
-        if !matches!(retry_on_intr(|| rustix::io::read(stdin(), spare_capacity(&mut self.buffer))), Ok(1..)) {
-            exit();
+        let started = Instant::now();
+        loop {
+            let spins = self.was_quick && started.elapsed() < SPIN;
+            let flags = if spins { RecvFlags::DONTWAIT } else { RecvFlags::empty() };
+            match rustix::net::recv(stdin(), spare_capacity(&mut self.buffer), flags) {
+                Ok((1.., _)) => break,
+                Err(Errno::AGAIN | Errno::INTR) => std::thread::yield_now(),
+                _ => exit(),
+            }
         }
+        self.was_quick = started.elapsed() < 2 * SPIN;
     }
 }
 

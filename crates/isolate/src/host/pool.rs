@@ -77,13 +77,6 @@ impl Place<'_> {
         }
         Ok(process)
     }
-
-    /// Replaces the process that this script took. That waits until its end, so as not to compete with it.
-    pub fn restock(&self) {
-        if let Ok(mut zygote) = self.0.zygote.try_lock() {
-            zygote.iter_mut().for_each(|zygote| zygote.order_up_to(SPARES));
-        }
-    }
 }
 
 impl Drop for Place<'_> {
@@ -92,7 +85,10 @@ impl Drop for Place<'_> {
         usage.running -= 1;
         usage.last_ended = Instant::now();
         drop(usage);
-        self.restock();
+        // The script's process is replaced only now, so that forking doesn't compete with it.
+        if let Ok(mut zygote) = self.0.zygote.try_lock() {
+            zygote.iter_mut().for_each(|zygote| zygote.order_up_to(SPARES));
+        }
     }
 }
 
@@ -109,5 +105,19 @@ async fn let_go_when_idle(pool: Weak<Pool>, idle: Duration) {
             usage.is_watched = false;
             return;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn one_script_too_many_is_refused_until_another_ends() {
+        let pool = Arc::new(Pool::new(Duration::from_secs(60)));
+        let mut places: Vec<_> = (0..SCRIPTS_AT_ONCE).map(|_| pool.admit().unwrap()).collect();
+        assert_eq!(pool.admit().err().unwrap().kind, wadi_error::Kind::Limit);
+        places.pop();
+        assert!(pool.admit().is_ok());
     }
 }

@@ -49,6 +49,10 @@ impl Process {
         self.unsent.len()
     }
 
+    pub fn is_unsent(&self, frame: &[u8]) -> bool {
+        self.unsent.iter().any(|unsent| unsent == frame)
+    }
+
     /// Sends what fits now. [`Self::receive`] sends the rest while it waits.
     pub fn send(&mut self, frame: Bytes) -> Result<()> {
         self.unsent.push_back(frame);

@@ -1,5 +1,7 @@
 //! Sees one script through: answers its calls, keeps its alarm and its log, and holds it to its limits.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -20,7 +22,7 @@ use crate::protocol::{self, Input, Output, malformed};
 const WIND_DOWN: Duration = Duration::from_secs(2);
 
 pub async fn run(
-    pool: &std::sync::Arc<Pool>,
+    pool: &Arc<Pool>,
     call: &Call,
     code: &str,
     timeout_ms: Option<u64>,
@@ -52,9 +54,10 @@ pub async fn run(
     };
     call.catalog.meter().add(call.workspace(), Resource::ScriptCpu, script.process.cpu_time().unwrap_or_default());
     drop(script.process);
-    if let unfinished @ 1.. = script.calls.len() {
+    if !script.calls.is_empty() {
         call.cancel.cancel();
-        script.logs.push(format!("[warn] {unfinished} call(s) were still running, and may have taken effect."));
+        let methods: Vec<_> = script.used.running.into_values().map(|(method, _)| method).collect();
+        script.logs.push(format!("[warn] These calls were cut off, and may have taken effect: {}", methods.join(", ")));
         let _ = tokio::time::timeout(WIND_DOWN, script.calls.count()).await;
     }
     result
@@ -65,8 +68,8 @@ fn stopped() -> Error {
 }
 
 struct Answer {
+    id: u32,
     frame: Vec<u8>,
-    argument_bytes: usize,
 }
 
 async fn answer(call: &Call, id: u32, method: String, arguments: String) -> Answer {
@@ -78,7 +81,7 @@ async fn answer(call: &Call, id: u32, method: String, arguments: String) -> Answ
         Ok(json) => Input::Resolved { id, json: json.as_bytes() }.encode(),
         Err(error) => Input::Rejected { id, json: &protocol::error_json(&error) }.encode(),
     };
-    Answer { frame, argument_bytes: arguments.len() }
+    Answer { id, frame }
 }
 
 struct Script<'a, Pending> {
@@ -92,7 +95,8 @@ struct Script<'a, Pending> {
 #[derive(Default)]
 struct Used {
     calls: usize,
-    argument_bytes: usize,
+    /// The method of each call that is running, and the size of its arguments.
+    running: BTreeMap<u32, (String, usize)>,
     log_bytes: usize,
 }
 
@@ -110,12 +114,15 @@ impl<Pending: Future<Output = Answer>> Script<'_, Pending> {
             tokio::select! {
                 biased;
                 Some(answer) = self.calls.next() => {
-                    self.used.argument_bytes -= answer.argument_bytes;
+                    self.used.running.remove(&answer.id);
                     self.process.send(answer.frame.into())?;
                 }
                 Some(()) = alarm => {
                     self.alarm = None;
-                    self.process.send(Input::Wake.encode().into())?;
+                    let wake = Input::Wake.encode();
+                    if !self.process.is_unsent(&wake) {
+                        self.process.send(wake.into())?;
+                    }
                 }
                 received = self.process.receive() => {
                     received?;
@@ -128,19 +135,20 @@ impl<Pending: Future<Output = Answer>> Script<'_, Pending> {
     }
 
     fn take_frame(&mut self, answer: impl Fn(u32, String, String) -> Pending) -> Result<Option<Box<RawValue>>> {
-        // A sound script has no more waiting than its calls, and a wake-up for each of them.
-        if self.calls.len() + self.process.unsent() > 2 * limits::CALLS_AT_ONCE + 2 {
+        // A sound script has no more waiting than its calls, and a wake-up.
+        if self.calls.len() + self.process.unsent() > limits::CALLS_AT_ONCE + 1 {
             return Err(malformed());
         }
         let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).map_err(|_| malformed());
         match Output::decode(self.process.frame().ok_or_else(malformed)?)? {
             Output::Call { id, method, json } => {
                 self.used.calls += 1;
-                self.used.argument_bytes += json.len();
                 if self.used.calls > limits::CALLS {
                     return Err(Error::limit(format!("the script made over {} calls", limits::CALLS)));
                 }
-                if self.used.argument_bytes > limits::CALL_BYTES_AT_ONCE {
+                let is_new = self.used.running.insert(id, (text(method)?, json.len())).is_none();
+                let bytes: usize = self.used.running.values().map(|(_, bytes)| bytes).sum();
+                if !is_new || method.len() > limits::METHOD_NAME || bytes > limits::CALL_BYTES_AT_ONCE {
                     return Err(malformed());
                 }
                 self.calls.push(answer(id, text(method)?, text(json)?));

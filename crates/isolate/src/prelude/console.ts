@@ -21,7 +21,11 @@ function inspect(value: unknown, ancestors: object[] = []): string {
     return `${value}${line ? ` (line ${line})` : ""}${details.length > 0 ? wrap(" {", details, "}") : ""}`;
   }
   if (value instanceof Map) {
-    return wrap(`Map(${value.size}) {`, Array.from(value, ([key, item]) => `${show(key)} => ${show(item)}`), "}");
+    return wrap(
+      `Map(${value.size}) {`,
+      Array.from(value, ([key, item]) => `${show(key)} => ${show(item)}`),
+      "}",
+    );
   }
   if (value instanceof Set) return wrap(`Set(${value.size}) {`, Array.from(value, show), "}");
   // Looking inside an iterator would use it up.
@@ -55,7 +59,10 @@ function logText(values: unknown[]): string {
   let indent = "";
   const counts = new Map<string, number>();
   const starts = new Map<string, number>();
-  const writer = (prefix: string) => (...values: unknown[]) => host.log(indent + prefix + logText(values));
+  const writer =
+    (prefix: string) =>
+    (...values: unknown[]) =>
+      host.log(indent + prefix + logText(values));
   const [log, warn, error] = [writer(""), writer("[warn] "), writer("[error] ")];
   const group = (...label: unknown[]) => {
     if (label.length > 0) log(...label);

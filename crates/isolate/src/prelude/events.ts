@@ -41,7 +41,10 @@ class EventTarget {
   }
 }
 
-function abort(signal: AbortSignal, reason: unknown = new DOMException("This operation was aborted", "AbortError")): void {
+function abort(
+  signal: AbortSignal,
+  reason: unknown = new DOMException("This operation was aborted", "AbortError"),
+): void {
   if (signal.aborted) return;
   signal.aborted = true;
   signal.reason = reason;

@@ -4,7 +4,9 @@
   type Options = Record<string, unknown>;
   type Locales = string | string[] | undefined;
 
-  const canonical = (locales: Locales) => [...new Set([locales ?? []].flat().map((it) => host.canonicalLocale(`${it}`)))];
+  const canonical = (locales: Locales) => [
+    ...new Set([locales ?? []].flat().map((it) => host.canonicalLocale(`${it}`))),
+  ];
   const pieces = (pairs: Pair[]) => pairs.map(([type, value]) => ({ type, value }));
   const isSet = (options: Options, names: string[]) => names.some((name) => options[name] !== undefined);
 
@@ -34,7 +36,9 @@
     if (format.fractionDigits) [options.minimumFractionDigits, options.maximumFractionDigits] = format.fractionDigits;
     // Digits that a double can't hold go as text.
     const exact = (value: unknown) =>
-      typeof value === "bigint" || (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value)) ? `${value}` : Number(value);
+      typeof value === "bigint" || (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value))
+        ? `${value}`
+        : Number(value);
     return {
       format: (value: unknown) => format(exact(value), false),
       formatToParts: (value: unknown) => pieces(format(exact(value), true)),

@@ -39,7 +39,7 @@ const tools: object = new Proxy(
       return methods.get(name) ?? methods.set(name, method(name)).get(name);
     },
     ownKeys() {
-      throw new TypeError("`tools` can't be listed. `await tools.search(\"words\")` finds methods");
+      throw new TypeError('`tools` can\'t be listed. `await tools.search("words")` finds methods');
     },
   },
 );

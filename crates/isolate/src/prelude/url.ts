@@ -108,7 +108,8 @@ class URL {
           return this.#parts[part];
         },
         set(this: URL, value: unknown) {
-          this.#parts = part === "href" ? new URL(value).#parts : host.changeUrl(this.#parts.href, part, wellFormed(value));
+          this.#parts =
+            part === "href" ? new URL(value).#parts : host.changeUrl(this.#parts.href, part, wellFormed(value));
           if (this.#params) this.#bind(this.#params);
         },
       });
@@ -134,7 +135,11 @@ class URL {
   }
 
   #bind(params: URLSearchParams): URLSearchParams {
-    bindQuery(params, this.#parts.search, (search) => (this.#parts = host.changeUrl(this.#parts.href, "search", search)));
+    bindQuery(
+      params,
+      this.#parts.search,
+      (search) => (this.#parts = host.changeUrl(this.#parts.href, "search", search)),
+    );
     return params;
   }
 

@@ -71,7 +71,12 @@ function clone(value: unknown, copies: Map<object, unknown>): unknown {
   const copy = keep(Array.isArray(value) ? new Array(value.length) : {});
   for (const [key, item] of Object.entries(value)) {
     // Assigning would treat a key named __proto__ as the prototype.
-    Object.defineProperty(copy, key, { value: clone(item, copies), writable: true, enumerable: true, configurable: true });
+    Object.defineProperty(copy, key, {
+      value: clone(item, copies),
+      writable: true,
+      enumerable: true,
+      configurable: true,
+    });
   }
   return copy;
 }

@@ -11,43 +11,54 @@
   const LOCALES = ["en-US", "en-GB", "de-DE", "fr-FR", "pt-BR", "ja-JP", "zh-CN", "ru-RU"];
   const grid = async (name, locales, optionSets, run) => {
     for (const options of optionSets) {
-      for (const locale of locales) await check(`${name} ${locale} ${JSON.stringify(options)}`, () => run(locale, options));
+      for (const locale of locales)
+        await check(`${name} ${locale} ${JSON.stringify(options)}`, () => run(locale, options));
     }
   };
 
   const numbers = (locale, options) =>
     [0, -0.5, 1.005, 1234.5, -1234567.891, 999999].map((number) => number.toLocaleString(locale, options)).join(" | ");
-  await grid("number", [...LOCALES, "es-ES", "en-IN"], [
-    {},
-    { style: "percent", maximumFractionDigits: 1 },
-    { style: "currency", currency: "USD" },
-    { style: "currency", currency: "EUR", maximumFractionDigits: 0 },
-    { notation: "compact" },
-  ], numbers);
-  await grid("number", ["en-US"], [
-    { minimumFractionDigits: 2 },
-    { minimumFractionDigits: 2, maximumFractionDigits: 2, roundingMode: "halfEven" },
-    { minimumFractionDigits: 2, trailingZeroDisplay: "stripIfInteger" },
-    { maximumSignificantDigits: 3 },
-    { minimumSignificantDigits: 4 },
-    { minimumIntegerDigits: 2, useGrouping: false },
-    { signDisplay: "exceptZero", maximumFractionDigits: 0 },
-    { signDisplay: "always", style: "percent" },
-    { signDisplay: "always", style: "currency", currency: "gbp" },
-    { style: "currency", currency: "JPY" },
-    { style: "currency", currency: "CHF" },
-    { style: "currency", currency: "USD", currencySign: "accounting" },
-    { style: "currency", currency: "USD", currencyDisplay: "code" },
-    { style: "currency", currency: "USD", currencyDisplay: "name" },
-    { style: "currency", currency: "CAD", currencyDisplay: "narrowSymbol" },
-    { style: "currency", currency: "USD", notation: "compact" },
-    { notation: "compact", compactDisplay: "long", maximumFractionDigits: 2 },
-    { notation: "scientific" },
-    { notation: "engineering" },
-    { style: "currency" },
-    { style: "wrong" },
-    { minimumFractionDigits: 3, maximumFractionDigits: 1 },
-  ], numbers);
+  await grid(
+    "number",
+    [...LOCALES, "es-ES", "en-IN"],
+    [
+      {},
+      { style: "percent", maximumFractionDigits: 1 },
+      { style: "currency", currency: "USD" },
+      { style: "currency", currency: "EUR", maximumFractionDigits: 0 },
+      { notation: "compact" },
+    ],
+    numbers,
+  );
+  await grid(
+    "number",
+    ["en-US"],
+    [
+      { minimumFractionDigits: 2 },
+      { minimumFractionDigits: 2, maximumFractionDigits: 2, roundingMode: "halfEven" },
+      { minimumFractionDigits: 2, trailingZeroDisplay: "stripIfInteger" },
+      { maximumSignificantDigits: 3 },
+      { minimumSignificantDigits: 4 },
+      { minimumIntegerDigits: 2, useGrouping: false },
+      { signDisplay: "exceptZero", maximumFractionDigits: 0 },
+      { signDisplay: "always", style: "percent" },
+      { signDisplay: "always", style: "currency", currency: "gbp" },
+      { style: "currency", currency: "JPY" },
+      { style: "currency", currency: "CHF" },
+      { style: "currency", currency: "USD", currencySign: "accounting" },
+      { style: "currency", currency: "USD", currencyDisplay: "code" },
+      { style: "currency", currency: "USD", currencyDisplay: "name" },
+      { style: "currency", currency: "CAD", currencyDisplay: "narrowSymbol" },
+      { style: "currency", currency: "USD", notation: "compact" },
+      { notation: "compact", compactDisplay: "long", maximumFractionDigits: 2 },
+      { notation: "scientific" },
+      { notation: "engineering" },
+      { style: "currency" },
+      { style: "wrong" },
+      { minimumFractionDigits: 3, maximumFractionDigits: 1 },
+    ],
+    numbers,
+  );
   await grid("number", ["ar-EG", "de-CH", "sv", "not a locale"], [{}], numbers);
 
   const dates = [new Date("2024-03-05T07:08:09.123Z"), new Date("1999-12-25T22:30:00Z")];
@@ -56,44 +67,58 @@
   const OTHERS = ["it-IT", "nl-NL", "pl-PL", "sv-SE", "es-ES", "en-CA", "en-AU", "cs", "da", "nb", "fi"];
   await grid("date", [...LOCALES, ...OTHERS], [{}], each("toLocaleDateString"));
   await grid("time", LOCALES, [{}, { hour: "2-digit", minute: "2-digit" }], each("toLocaleTimeString"));
-  await grid("both", LOCALES, [
-    {},
-    { year: "numeric", month: "long", day: "numeric" },
-    { year: "numeric", month: "short", day: "numeric" },
-    { year: "numeric", month: "2-digit", day: "2-digit" },
-    { weekday: "long", year: "numeric", month: "long", day: "numeric" },
-    { year: "numeric", month: "long" },
-    { month: "short", day: "numeric" },
-    { month: "long" },
-    { weekday: "short" },
-    { dateStyle: "medium", timeStyle: "short" },
-    { dateStyle: "full" },
-    { dateStyle: "short" },
-  ], each("toLocaleString"));
-  await grid("both", ["en-US"], [
-    { hour12: false },
-    { hour: "numeric" },
-    { hour: "numeric", minute: "numeric", hourCycle: "h23" },
-    { minute: "2-digit", second: "2-digit" },
-    { hour: "numeric", minute: "numeric", second: "numeric", fractionalSecondDigits: 3 },
-    { year: "2-digit", month: "short" },
-    { year: "numeric" },
-    { month: "numeric", day: "numeric" },
-    { weekday: "long", month: "short", day: "numeric" },
-    { weekday: "short", month: "long", day: "2-digit", hour: "numeric", minute: "2-digit" },
-    { year: "numeric", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" },
-    { dateStyle: "full", timeStyle: "full", timeZone: "Europe/Berlin" },
-    { dateStyle: "long", timeStyle: "long" },
-    { timeZone: "America/New_York", timeZoneName: "short" },
-    { timeZone: "Asia/Kolkata", timeZoneName: "longOffset" },
-    { timeZone: "australia/sydney", timeZoneName: "long" },
-    { timeZone: "Mars/Olympus" },
-    { dateStyle: "full", year: "numeric" },
-  ], each("toLocaleString"));
+  await grid(
+    "both",
+    LOCALES,
+    [
+      {},
+      { year: "numeric", month: "long", day: "numeric" },
+      { year: "numeric", month: "short", day: "numeric" },
+      { year: "numeric", month: "2-digit", day: "2-digit" },
+      { weekday: "long", year: "numeric", month: "long", day: "numeric" },
+      { year: "numeric", month: "long" },
+      { month: "short", day: "numeric" },
+      { month: "long" },
+      { weekday: "short" },
+      { dateStyle: "medium", timeStyle: "short" },
+      { dateStyle: "full" },
+      { dateStyle: "short" },
+    ],
+    each("toLocaleString"),
+  );
+  await grid(
+    "both",
+    ["en-US"],
+    [
+      { hour12: false },
+      { hour: "numeric" },
+      { hour: "numeric", minute: "numeric", hourCycle: "h23" },
+      { minute: "2-digit", second: "2-digit" },
+      { hour: "numeric", minute: "numeric", second: "numeric", fractionalSecondDigits: 3 },
+      { year: "2-digit", month: "short" },
+      { year: "numeric" },
+      { month: "numeric", day: "numeric" },
+      { weekday: "long", month: "short", day: "numeric" },
+      { weekday: "short", month: "long", day: "2-digit", hour: "numeric", minute: "2-digit" },
+      { year: "numeric", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" },
+      { dateStyle: "full", timeStyle: "full", timeZone: "Europe/Berlin" },
+      { dateStyle: "long", timeStyle: "long" },
+      { timeZone: "America/New_York", timeZoneName: "short" },
+      { timeZone: "Asia/Kolkata", timeZoneName: "longOffset" },
+      { timeZone: "australia/sydney", timeZoneName: "long" },
+      { timeZone: "Mars/Olympus" },
+      { dateStyle: "full", year: "numeric" },
+    ],
+    each("toLocaleString"),
+  );
 
   const words = ["b", "A", "a", "Z", "ä", "item10", "item2", "É", "e", "_x"];
-  await grid("sort", ["en", "de", "sv"], [{}, { numeric: true }, { sensitivity: "base" }, { caseFirst: "upper" }],
-    (locale, options) => words.toSorted(new Intl.Collator(locale, options).compare).join(" "));
+  await grid(
+    "sort",
+    ["en", "de", "sv"],
+    [{}, { numeric: true }, { sensitivity: "base" }, { caseFirst: "upper" }],
+    (locale, options) => words.toSorted(new Intl.Collator(locale, options).compare).join(" "),
+  );
 
   const hex = (buffer) => Array.from(new Uint8Array(buffer), (byte) => byte.toString(16).padStart(2, "0")).join("");
   const utf8 = (text) => new TextEncoder().encode(text);
@@ -102,16 +127,33 @@
     unusualNumbers: () => [NaN, -Infinity, -0, 1e21, 1e-7, 10n ** 25n].map((number) => number.toLocaleString()),
     numberParts: () => Intl.NumberFormat("de", { style: "currency", currency: "EUR" }).formatToParts(-1234.5),
     numberAsCallback: () => [1000, "2000.5"].map(new Intl.NumberFormat().format),
-    dateParts: () => new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" }).formatToParts(dates[0]),
-    summerTime: () => new Date("2024-07-01T00:00Z").toLocaleString("en", { timeZone: "America/Los_Angeles", timeZoneName: "short" }),
+    dateParts: () =>
+      new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" }).formatToParts(
+        dates[0],
+      ),
+    summerTime: () =>
+      new Date("2024-07-01T00:00Z").toLocaleString("en", { timeZone: "America/Los_Angeles", timeZoneName: "short" }),
     zone: () => [Intl.DateTimeFormat().resolvedOptions().timeZone, dates[0].getHours(), dates[0].getTimezoneOffset()],
     invalidDate: () => new Date(NaN).toLocaleDateString(),
     invalidDateFormat: () => new Intl.DateTimeFormat().format(NaN),
-    dateClass: () => [new (class extends Date {})(5).getTime(), typeof Date(), dates[0].constructor === Date, Date.UTC(2000, 0)],
-    localeCompare: () => ["a".localeCompare("B"), "a10".localeCompare("a2", undefined, { numeric: true }), "é".localeCompare("é")],
+    dateClass: () => [
+      new (class extends Date {})(5).getTime(),
+      typeof Date(),
+      dates[0].constructor === Date,
+      Date.UTC(2000, 0),
+    ],
+    localeCompare: () => [
+      "a".localeCompare("B"),
+      "a10".localeCompare("a2", undefined, { numeric: true }),
+      "é".localeCompare("é"),
+    ],
     letterCase: () => ["i".toLocaleUpperCase("tr"), "Straße".toLocaleUpperCase(), "İ".toLocaleLowerCase("tr")],
-    plurals: () => [1, 2, 3, 11].map((n) => new Intl.PluralRules("en", { type: "ordinal" }).select(n) + new Intl.PluralRules("ru").select(n)),
-    lists: () => ["conjunction", "disjunction"].map((type) => new Intl.ListFormat("en", { type }).format(["a", "b", "c"])),
+    plurals: () =>
+      [1, 2, 3, 11].map(
+        (n) => new Intl.PluralRules("en", { type: "ordinal" }).select(n) + new Intl.PluralRules("ru").select(n),
+      ),
+    lists: () =>
+      ["conjunction", "disjunction"].map((type) => new Intl.ListFormat("en", { type }).format(["a", "b", "c"])),
     relative: () => [-1, 3].map((n) => new Intl.RelativeTimeFormat("en", { numeric: "auto" }).format(n, "days")),
 
     url: () => {
@@ -133,32 +175,55 @@
     },
     badUrl: () => new URL("nowhere"),
     canParse: () => [URL.canParse("a"), URL.canParse("a", "http://a.test")],
-    query: () => [{ a: 1, b: "\ud800" }, [["a", "~*"]], "??a&=b", new Map([[1, 2]])].map((init) => `${new URLSearchParams(init)}`),
+    query: () =>
+      [{ a: 1, b: "\ud800" }, [["a", "~*"]], "??a&=b", new Map([[1, 2]])].map((init) => `${new URLSearchParams(init)}`),
     encode: () => [hex(utf8("aé😀\ud800")), new TextEncoder().encodeInto("aé😀", new Uint8Array(5))],
     decode: () => {
       const decoder = new TextDecoder();
       const bytes = utf8("\ufeffé😀");
       const streamed = decoder.decode(bytes.subarray(0, 6), { stream: true }) + decoder.decode(bytes.subarray(6));
-      return [streamed, decoder.decode(new Uint8Array([0xff])), new TextDecoder("utf-16le").decode(new Uint16Array([233]))];
+      return [
+        streamed,
+        decoder.decode(new Uint8Array([0xff])),
+        new TextDecoder("utf-16le").decode(new Uint16Array([233])),
+      ];
     },
     decodeStrictly: () => new TextDecoder("utf-8", { fatal: true }).decode(new Uint8Array([0xc3])),
     base64: () => [btoa("aé"), atob(" YQ ")],
     badBase64: () => btoa("€"),
     digest: async () => hex(await crypto.subtle.digest("SHA-256", utf8("abc"))),
     hmac: async () => {
-      const key = await crypto.subtle.importKey("raw", utf8("key"), { name: "HMAC", hash: "SHA-1" }, false, ["sign", "verify"]);
+      const key = await crypto.subtle.importKey("raw", utf8("key"), { name: "HMAC", hash: "SHA-1" }, false, [
+        "sign",
+        "verify",
+      ]);
       const signature = await crypto.subtle.sign("HMAC", key, utf8("abc"));
-      return [hex(signature), ...(await Promise.all(["abc", "abd"].map((it) => crypto.subtle.verify("HMAC", key, signature, utf8(it)))))];
+      return [
+        hex(signature),
+        ...(await Promise.all(["abc", "abd"].map((it) => crypto.subtle.verify("HMAC", key, signature, utf8(it))))),
+      ];
     },
     random: () => [
       /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/.test(crypto.randomUUID()),
       new Set(crypto.getRandomValues(new BigUint64Array(9))).size,
     ],
     clone: () => {
-      const original = { date: new Date(5), map: new Map([[1, new Set([2])]]), bytes: utf8("a"), error: new RangeError("no") };
+      const original = {
+        date: new Date(5),
+        map: new Map([[1, new Set([2])]]),
+        bytes: utf8("a"),
+        error: new RangeError("no"),
+      };
       original.self = original;
       const copy = structuredClone(original);
-      return [copy !== original, copy.self === copy, +copy.date, copy.map.get(1).has(2), copy.bytes[0], `${copy.error}`];
+      return [
+        copy !== original,
+        copy.self === copy,
+        +copy.date,
+        copy.map.get(1).has(2),
+        copy.bytes[0],
+        `${copy.error}`,
+      ];
     },
     badClone: () => structuredClone({ run() {} }),
     abort: async () => {

@@ -105,13 +105,11 @@ async fn the_model_sees_output_results_and_errors_as_text() {
         scripts.call.invoke_for_model("js_exec", &serde_json::json!({"code": code}).to_string()).await.unwrap()
     };
     assert_eq!(view("({ a: [1] })").await.text, r#"{"a":[1]}"#);
-    assert_eq!(view("console.log(1); 'a\\nb'").await.text, "Console:\n1\n\nResult:\na\nb");
+    assert_eq!(view("console.log(1); 'a\\nb'").await.text, "Result:\na\nb\n\nConsole:\n1");
     assert_eq!(view("console.log(1)").await.text, "Console:\n1");
     assert_eq!(view("").await.text, "The script ran, and returned nothing.");
     let failed = view("console.log(1)\nthrow new Error('no')").await;
     assert!(failed.failed);
-    assert_eq!(failed.text, "Console:\n1\n\nFailed (script): Error: no\n    at line 2: throw new Error('no')");
-    let long = view("console.log('é'.repeat(1e5)); 'é'.repeat(1e5) + '!'").await.text;
-    assert!(long.len() < 52 * 1024 && long.ends_with("é!"));
-    assert_has(&long, "of 200001 bytes are cut here. Return a smaller part");
+    assert_eq!(failed.text, "Failed (script): Error: no\n    at line 2: throw new Error('no')\n\nConsole:\n1");
+    assert_eq!(view("'é'.repeat(1e5)").await.text, "é".repeat(100_000));
 }

@@ -72,5 +72,6 @@ async fn a_closing_literal_is_a_value() {
 async fn a_function_that_the_script_calls_is_not_called_again() {
     let scripts = Scripts::new();
     scripts.value("async function main() { await tools.echo({ value: 1 }) }\nconst done = await main()").await;
-    assert_eq!(*scripts.seen.lock(), [json!(1)]);
+    scripts.value("export default async function main() { await tools.echo({ value: 2 }) }\nawait main()").await;
+    assert_eq!(*scripts.seen.lock(), [json!(1), json!(2)]);
 }

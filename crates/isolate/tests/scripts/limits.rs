@@ -63,6 +63,12 @@ async fn the_number_of_calls_is_limited() {
 }
 
 #[tokio::test]
+async fn nearly_all_of_the_memory_can_be_used() {
+    let code = "const kept = Array.from({ length: 120 }, () => new Uint8Array(1 << 20)); kept.length";
+    assert_eq!(Scripts::new().value(code).await, 120);
+}
+
+#[tokio::test]
 async fn garbage_does_not_count_against_memory() {
     let code = "for (let i = 0; i < 4000; i++) { const cycle = { bytes: new Uint8Array(1e5) }; cycle.self = cycle } 1";
     assert_eq!(Scripts::new().value(code).await, 1);
@@ -80,7 +86,7 @@ async fn cancelling_stops_the_script_and_its_calls() {
     let code = "tools.echo({ wait_ms: 60_000 }); tools.echo({ value: 'started' }); for (;;) {}";
     let (outcome, ()) = tokio::join!(scripts.exec(code), cancel);
     assert_eq!(outcome.error.unwrap().kind, Kind::Cancelled);
-    assert_eq!(outcome.logs, ["[warn] 1 call(s) were still running, and may have taken effect."]);
+    assert_eq!(outcome.logs, ["[warn] These calls were cut off, and may have taken effect: echo"]);
     assert_eq!(*scripts.seen.lock(), [json!("started"), json!("cancelled")]);
 }
 

@@ -3,5 +3,6 @@ mod errors;
 mod forms;
 mod globals;
 mod limits;
+mod processes;
 mod support;
 mod values;

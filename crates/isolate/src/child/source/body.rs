@@ -35,7 +35,7 @@ pub fn of(program: &Program) -> Result<String, OxcDiagnostic> {
                     && let Some(id) = &function.id
                 {
                     edits.replace(keywords, ";");
-                    default_export = Some(id.name.as_str());
+                    default_export = Some(id.name.as_str()).filter(|name| !ends_by_calling(program, name));
                 } else {
                     edits.replace(keywords, &format!(";const {DEFAULT_EXPORT} = "));
                     edits.insert(exported.end, ";");
@@ -59,6 +59,12 @@ pub fn of(program: &Program) -> Result<String, OxcDiagnostic> {
         }
     }
     Ok(edits.apply())
+}
+
+fn ends_by_calling(program: &Program, name: &str) -> bool {
+    let is_plain = |last: &&Statement| !last.is_module_declaration();
+    let last = last_to_run(&program.body).filter(is_plain);
+    last.is_some_and(|last| last.span().source_text(program.source_text).contains(&format!("{name}(")))
 }
 
 fn is_function(expression: &Expression) -> bool {
