@@ -43,7 +43,7 @@ pub async fn receive(git: &Git, repository: &Repository, request: Spooled) -> Re
             for (RefUpdate { name, .. }, refusal) in updates.iter().zip(refusals) {
                 match refusal {
                     None => report.line(format!("ok {name}"))?,
-                    Some(reason) => report.line(format!("ng {name} {}", one_line(&reason.message)))?,
+                    Some(reason) => report.line(format!("ng {name:.1000} {}", one_line(&reason.message)))?,
                 }
             }
         }

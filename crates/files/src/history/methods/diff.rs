@@ -66,7 +66,7 @@ enum Status {
 impl Method for Diff {
     const NAME: &str = "diff";
     const GROUP: &str = "History";
-    const DESCRIPTION: &str = "Show what changed in a project, as git diffs. By default that is the uncommitted \
+    const DESCRIPTION: &str = "Show what changed in a project, as unified diffs. By default that is the uncommitted \
         work. It can also show one commit, or compare two.";
     const EXAMPLE: &str = r#"{"project": "shop", "from": "HEAD~2"}"#;
     const KEYWORDS: &str = "changes compare status patch show";
