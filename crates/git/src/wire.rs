@@ -68,6 +68,10 @@ impl Message {
         encode::text_to_write(text.as_ref().as_bytes(), &mut self.0).map(drop)
     }
 
+    pub fn line_without_newline(&mut self, text: impl AsRef<str>) -> io::Result<()> {
+        encode::data_to_write(text.as_ref().as_bytes(), &mut self.0).map(drop)
+    }
+
     pub fn channel(&mut self, channel: Channel, data: &[u8]) -> io::Result<()> {
         data.chunks(CHANNEL_BYTES).try_for_each(|chunk| encode::band_to_write(channel, chunk, &mut self.0).map(drop))
     }

@@ -11,6 +11,7 @@ use wadi_error::{Error, Result};
 use super::{
     Author, Reader,
     commit::{Commit, Committed, advance_main, is_gitignore},
+    parse_commit,
     store::PAGE_BYTES,
     trees::Item,
 };
@@ -155,11 +156,7 @@ impl Handle<Revert> for ProjectActor {
         }
         let advice = ".gitignore keeps that file out of commits, so move or delete it first";
         let plan = self.plan_checkout(&mut reader, tree, target.tree, advice).await?;
-        let content = reader.read(target.id).await?;
-        let subject = gix_object::CommitRef::from_bytes(&content, target.id.kind())
-            .map_err(Error::internal)?
-            .message_summary()
-            .to_string();
+        let subject = parse_commit(&reader.read(target.id).await?, |commit| Ok(commit.message_summary().to_string()))?;
         let message = format!("Revert to {short}: {subject:.100}\n\nThis restores the files of commit {}.", target.id);
 
         let mut batch = Vec::new();

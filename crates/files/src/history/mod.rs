@@ -26,7 +26,7 @@ pub use commit::{Author, Committed};
 pub use delta::Delta;
 pub use graph::{Node, Range};
 pub(crate) use methods::add_methods;
-pub use object::{Form, Header, Stored, check_name, check_object_size};
+pub use object::{Form, Header, Stored, check_name, check_object_size, parse_commit};
 pub use reader::Reader;
 pub use refs::{MAIN, Ref, RefUpdate};
 pub use repository::Repository;

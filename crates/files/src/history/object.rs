@@ -2,11 +2,11 @@
 
 use std::io::{Read, Write};
 
-use bstr::BStr;
+use bstr::{BStr, ByteSlice};
 use bytes::Bytes;
 use flate2::{Compression, bufread::ZlibDecoder, write::ZlibEncoder};
 use gix_hash::ObjectId;
-use gix_object::{Kind, tree::EntryKind};
+use gix_object::{CommitRef, Kind, tree::EntryKind};
 use gix_validate::path::component::{Mode, Options};
 use serde::{Deserialize, Serialize};
 use wadi_error::{Error, Result};
@@ -85,6 +85,12 @@ pub(super) fn inflate(data: &[u8], size: u64) -> Result<Vec<u8>> {
     let mut inflated = vec![0; size as usize];
     ZlibDecoder::new(data).read_exact(&mut inflated)?;
     Ok(inflated)
+}
+
+/// Parses a commit for `look`. Git, unlike gix, allows one that ends with its headers.
+pub fn parse_commit<T>(content: &[u8], look: impl FnOnce(CommitRef) -> Result<T>) -> Result<T> {
+    let completed = (!content.contains_str("\n\n")).then(|| [content, b"\n"].concat());
+    look(CommitRef::from_bytes(completed.as_deref().unwrap_or(content), SHA1).map_err(Error::invalid)?)
 }
 
 pub fn check_object_size(kind: Kind, size: u64) -> Result<()> {

@@ -6,7 +6,7 @@ use gix_hash::ObjectId;
 use gix_hashtable::HashMap;
 use gix_object::{CommitRef, Kind, TagRef, TreeRef, tree::EntryKind};
 use wadi_error::{Error, Result};
-use wadi_files::history::{Node, Repository, check_name};
+use wadi_files::history::{Node, Repository, check_name, parse_commit};
 
 const SHA1: gix_hash::Kind = gix_hash::Kind::Sha1;
 
@@ -29,7 +29,7 @@ impl Checker {
         match kind {
             Kind::Blob => Ok(()),
             Kind::Tree => self.tree(content),
-            Kind::Commit => self.commit(id, content),
+            Kind::Commit => parse_commit(content, |commit| self.commit(id, &commit)),
             Kind::Tag => {
                 let tag = TagRef::from_bytes(content, SHA1).map_err(Error::invalid)?;
                 self.mention(tag.target(), tag.target_kind).map(drop)
@@ -46,8 +46,7 @@ impl Checker {
         Ok(mention)
     }
 
-    fn commit(&mut self, id: ObjectId, content: &[u8]) -> Result<()> {
-        let commit = CommitRef::from_bytes(content, SHA1).map_err(Error::invalid)?;
+    fn commit(&mut self, id: ObjectId, commit: &CommitRef) -> Result<()> {
         let time = commit.committer().map_err(Error::invalid)?.seconds();
         let node = Node { id, tree: commit.tree(), parents: commit.parents().collect(), time, generation: 0 };
         self.mention(node.tree, Kind::Tree)?;

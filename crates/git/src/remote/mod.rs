@@ -47,7 +47,8 @@ impl<'a> Remote<'a> {
         let mut url = address.url().clone();
         url.set_path(&format!("{}/info/refs", url.path().trim_end_matches('/')));
         url.set_query(Some(&format!("service={}", service.name())));
-        let response = send(address, client.get(url).timeout(limits::STALL), service.content_type("advertisement")).await?;
+        let response =
+            send(address, client.get(url).timeout(limits::STALL), service.content_type("advertisement")).await?;
         // Relative to where any redirect led.
         let endpoint = response.url().join(&format!("../{}", service.name())).map_err(Error::internal)?;
         let mut lines = Lines(receive(response, limits::NEGOTIATION_BYTES, scratch).await?);

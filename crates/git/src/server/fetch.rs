@@ -81,9 +81,10 @@ async fn negotiate(
         if version_2 {
             message.line("shallow-info")?;
         }
-        shallow.iter().try_for_each(|id| message.line(format!("shallow {id}")))?;
+        // libgit2 takes these lines only as git writes them.
+        shallow.iter().try_for_each(|id| message.line_without_newline(format!("shallow {id}")))?;
         for id in unshallow {
-            message.line(format!("unshallow {id}"))?;
+            message.line_without_newline(format!("unshallow {id}"))?;
             wish.wants.extend(&reader.node(id).await?.parents);
         }
         if version_2 { message.delimiter() } else { message.flush() }?;

@@ -8,7 +8,7 @@ use wadi_error::{Error, Result};
 
 use crate::{
     Files,
-    history::{Author, Node, Reader, store::PAGE_BYTES},
+    history::{Author, Node, Reader, parse_commit, store::PAGE_BYTES},
     path,
 };
 
@@ -84,7 +84,7 @@ impl Method for ListCommits {
             }
             let content = reader.read(id).await?;
             bytes += content.len();
-            commits.push(describe(&node, &content)?);
+            commits.push(parse_commit(&content, |commit| describe(&node, &commit))?);
         }
         Ok(Output { commits, next_offset: None })
     }
@@ -105,8 +105,7 @@ async fn follow(reader: &mut Reader, node: &Node, path: &[u8]) -> Result<(bool, 
     Ok((here.is_some() || !parents.is_empty(), parents))
 }
 
-fn describe(node: &Node, content: &[u8]) -> Result<Commit> {
-    let commit = CommitRef::from_bytes(content, node.id.kind()).map_err(Error::internal)?;
+fn describe(node: &Node, commit: &CommitRef) -> Result<Commit> {
     let author = commit.author().map_err(Error::internal)?;
     Ok(Commit {
         commit: node.id.to_string(),

@@ -1,7 +1,9 @@
-//! Packs and requests that are broken, or that git would refuse to check out.
+//! Packs and requests that are broken, odd or cut short, or that git would refuse to check out.
 
-use super::{Repo, start};
-use crate::support::Server;
+use serde_json::json;
+
+use super::{Repo, noise, read, start};
+use crate::support::{Server, eventually};
 
 impl Repo {
     /// Stores an object without git's own checks.
@@ -112,4 +114,43 @@ async fn a_few_trees_that_stand_for_countless_files_are_not_checked_out() {
     }
     let commit = repo.git(&format!("commit-tree -m Many {tree}"));
     repo.fails(&format!("push {url} {commit}:refs/heads/main"), "1,000,000 paths");
+}
+
+#[tokio::test]
+async fn the_oddities_of_old_repositories_keep_their_ids() {
+    let (server, url) = start().await;
+    let repo = Repo::init();
+    let folder = repo.tree(&[("100664 a", &repo.object("blob", b"text"))]);
+    let tree = repo.tree(&[("040000 padded", &folder)]);
+    let headers = format!("tree {tree}\nauthor <> 1 +051800\ncommitter T<t@example.test>1 +0000\n");
+    let commit = repo.object("commit", headers.as_bytes());
+    repo.git(&format!("push {url} {commit}:refs/heads/main"));
+    assert_eq!(Repo::cloned(&url, "").head(), commit);
+    assert_eq!(read(&server, "padded/a").await.unwrap(), b"text");
+    assert_eq!(server.call("list_commits", json!({ "project": "p" })).await["commits"][0]["message"], "");
+}
+
+#[tokio::test]
+async fn a_push_that_a_crash_cuts_short_can_be_made_again() {
+    let (mut server, url) = start().await;
+    let repo = Repo::with_history();
+    for (number, content) in noise(12_000_000).chunks(100_000).enumerate() {
+        repo.write(format!("many/{number}"), content);
+    }
+    repo.commit("last.txt", "last");
+    let pushing = std::thread::spawn({
+        let url = url.clone();
+        move || (repo.run(&format!("push {url} main"), b"").status.success(), repo)
+    });
+    let usage = async || server.call("workspace_info", json!({ "project": "p" })).await["projects"][0].clone();
+    eventually("part of the pack to be stored", async || usage().await["stored_bytes"] != 0).await;
+    server.kill().await;
+    let (acknowledged, repo) = pushing.join().unwrap();
+    server.start_again().await;
+
+    let moved = !repo.git(&format!("ls-remote {url}")).is_empty();
+    assert!(moved || !acknowledged);
+    assert_eq!(read(&server, "last.txt").await.is_some(), moved, "the files move with main");
+    repo.git(&format!("push {url} main"));
+    Repo::cloned(&url, "").fsck();
 }
