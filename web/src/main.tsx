@@ -4,7 +4,11 @@ import { createRoot } from "react-dom/client";
 import { queries } from "./api/queries";
 import { App } from "./shell/App";
 import { applyTheme, savedTheme } from "./shell/theme";
+import { Boundary } from "./ui/Boundary";
+import { Problem } from "./ui/Feedback";
 import "./styles.css";
+
+const BROKEN = { message: "The page ran into a fault. Reload it: your chats and files are kept on the server." };
 
 applyTheme(savedTheme());
 
@@ -13,7 +17,9 @@ if (root) {
   createRoot(root).render(
     <StrictMode>
       <QueryClientProvider client={queries}>
-        <App />
+        <Boundary fallback={<Problem error={BROKEN} className="m-6" />}>
+          <App />
+        </Boundary>
       </QueryClientProvider>
     </StrictMode>,
   );

@@ -25,6 +25,19 @@ test("a steering message joins the turn, and a queued one follows it", async ({ 
   await expect(waiting).toHaveCount(0);
 });
 
+test("stopping hands back the messages that were waiting", async ({ ui, page, model }) => {
+  model.script(["Working.", gate().closed]);
+  await ui.send("Start");
+  await expect(ui.log).toContainText("Working.");
+  await ui.box.fill("And then this");
+  await ui.box.press("Alt+Enter");
+  await expect(page.getByRole("list", { name: "Waiting messages" })).toContainText("And then this");
+  await ui.button("Stop").click();
+  await expect(ui.box).toHaveValue("And then this");
+  await page.reload();
+  await expect(ui.box).toHaveValue("And then this");
+});
+
 test("a question and the plan are still there after a restart", async ({ ui, page, model, wadi }) => {
   const todos = [
     { text: "Pick a colour", status: "done" },
@@ -65,6 +78,10 @@ test("an attachment reaches the workspace and the model", async ({ ui, page, mod
   expect(paths).toEqual([expect.stringContaining(name)]);
   expect(await wadi.read("workspace", String(paths[0]))).toBe("a,b\n");
   expect(model.lastPrompt).toContain(paths[0]);
+
+  await ui.button("Rewind to here").click();
+  await ui.confirm("Rewind");
+  await expect(page.getByRole("list", { name: "Attachments" })).toHaveText(name);
 });
 
 test("rewinding restores the conversation and the files", async ({ ui, page, model, wadi }) => {

@@ -61,6 +61,18 @@ test("the stream heals after a crash, with nothing lost or repeated", async ({ u
   await expect(page.getByRole("status")).toBeHidden();
 });
 
+test("a message whose receipt was lost is stored once when it is sent again", async ({ ui, page, model }) => {
+  model.script(["A."], ["B."], ["C."]);
+  await ui.ask("One", "A.");
+  await page.route("**/messages", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await ui.ask("Two", "B.");
+  await expect(page.getByRole("alert")).toContainText("can't be reached");
+  await expect(ui.box).toHaveValue("Two");
+  await ui.box.press("Enter");
+  await ui.ask("Three", "C.");
+  await expect(ui.from("You")).toHaveText(["One", "Two", "Three"]);
+});
+
 test("a page opened in mid-answer shows all of it once", async ({ ui, page, model }) => {
   const [held, end] = [gate(), gate()];
   model.script(["Before, ", held.closed, "and after.", end.closed]);
@@ -95,5 +107,11 @@ test("a long chat opens at its end, and loads earlier messages in place", async 
   await expect(ui.log.locator("summary")).toHaveCount(6 * 41);
 
   await ui.button("Go to the latest message").click();
+  await expect(ui.from("Wadi").last()).toBeInViewport();
+
+  await ui.from("You").scrollIntoViewIfNeeded();
+  await ui.button("Go to the latest message").waitFor();
+  model.script(["One more."]);
+  await ui.ask("More?", "One more.");
   await expect(ui.from("Wadi").last()).toBeInViewport();
 });

@@ -23,6 +23,14 @@ test.describe("with no model", () => {
   });
 });
 
+test("a turn shows its cost once the model has a price", async ({ ui, model, wadi }) => {
+  const options = { prices: { input: 10, output: 100 } };
+  await wadi.request("PUT", "/model", { provider: "openai-compatible", model: "priced", base_url: model.url, options });
+  model.script(["Paid for."]);
+  await ui.ask("Hi", "Paid for.");
+  await expect(ui.log).toContainText("$0.015 · 1.2K tokens in, 30 out");
+});
+
 test("a chat can change its model, and each turn shows what it used", async ({ ui, page, model }) => {
   model.script(["One."], ["Two."]);
   await ui.ask("First", "One.");

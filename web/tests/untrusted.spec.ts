@@ -35,10 +35,12 @@ test("hostile Markdown runs nothing and loads nothing", async ({ ui, page, model
   outside.close();
 });
 
-test("Markdown nested past reason is still shown", async ({ ui, model }) => {
-  model.script([`${">".repeat(5000)} deep`], ["Fine."]);
-  await ui.ask("Nest", "deep");
-  await ui.ask("And now?", "Fine.");
+test("Markdown that would freeze the parser is shown as plain text", async ({ ui, model }) => {
+  const answers = [`${"- ".repeat(40_000)}deep`, `${"*a **a ".repeat(6000)}crowded${" a** a*".repeat(6000)}`];
+  for (const answer of answers) {
+    model.script([answer]);
+    await ui.ask("Say it", answer);
+  }
 });
 
 test("a file that the model wrote can't run in the console's origin", async ({ ui, model, wadi, context }) => {

@@ -3,7 +3,7 @@ import { callMethod, request, route } from "./http";
 
 export type Visibility = "private" | "public";
 
-export interface AppInfo {
+interface AppInfo {
   app: string;
   project: string;
   url: string;

@@ -1,5 +1,6 @@
+import { baseName } from "../ui/format";
 import type { Attachment, HistoryEvent, Question, Queued, SendMode, Status, Todo, Usage } from "./events";
-import { request, route } from "./http";
+import { randomId, request, route } from "./http";
 
 export interface ChatSummary {
   id: string;
@@ -55,12 +56,20 @@ export function getHistory(id: string, before?: number): Promise<HistoryPage> {
   );
 }
 
-export function sendMessage(id: string, message: Outgoing): Promise<unknown> {
-  return request("POST", route`/chats/${id}/messages`, message);
+/** The request ids of messages that may or may not have arrived, so that sending one again stores it once. */
+const unconfirmed = new Map<string, string>();
+
+export async function sendMessage(id: string, message: Outgoing): Promise<void> {
+  const key = JSON.stringify([id, message.text, message.attachments?.map(({ path }) => baseName(path))]);
+  const request_id = unconfirmed.get(key) ?? randomId();
+  unconfirmed.set(key, request_id);
+  await request("POST", route`/chats/${id}/messages`, { ...message, request_id });
+  unconfirmed.delete(key);
 }
 
-export function stopChat(id: string): Promise<unknown> {
-  return request("POST", route`/chats/${id}/stop`, {});
+/** Returns the messages that were waiting for the turn. */
+export async function stopChat(id: string): Promise<string[]> {
+  return (await request<{ dropped: string[] }>("POST", route`/chats/${id}/stop`, {})).dropped;
 }
 
 export function updateChat(id: string, change: { title?: string; model?: string }): Promise<unknown> {
@@ -71,7 +80,11 @@ export function deleteChat(id: string): Promise<unknown> {
   return request("DELETE", route`/chats/${id}`);
 }
 
-export function rewindChat(id: string, message: number, files: boolean): Promise<{ text: string }> {
+export function rewindChat(
+  id: string,
+  message: number,
+  files: boolean,
+): Promise<{ text: string; attachments: Attachment[] }> {
   return request("POST", route`/chats/${id}/rewind`, { message, files });
 }
 

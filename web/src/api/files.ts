@@ -1,6 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
 import type { Attachment } from "./events";
-import { callMethod, route, send } from "./http";
+import { callMethod, randomId, route, send } from "./http";
 
 /** Larger files are offered for download only. */
 export const MAX_VIEWED_BYTES = 1_000_000;
@@ -88,8 +88,7 @@ export function fileQuery(project: string, path: string) {
 
 /** Stores a file for a message, in a folder of its own so that equal names don't collide. */
 export async function uploadAttachment(file: File): Promise<Attachment> {
-  const folder = crypto.getRandomValues(new Uint32Array(1)).join("");
-  const attachment = { project: "workspace", path: `uploads/${folder}/${file.name}` };
+  const attachment = { project: "workspace", path: `uploads/${randomId()}/${file.name}` };
   await send(fileUrl(attachment.project, attachment.path), { method: "PUT", body: file });
   return attachment;
 }

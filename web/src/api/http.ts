@@ -12,6 +12,11 @@ export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ApiError && error.status === status;
 }
 
+/** `crypto.randomUUID` is missing on plain HTTP. */
+export function randomId(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(2)), (bits) => bits.toString(36)).join("");
+}
+
 /** Builds an API address. Each interpolated value is escaped, so that it stays data. */
 export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
   return "/api/v1" + String.raw(parts, ...values.map(encodeURIComponent));

@@ -14,7 +14,7 @@ import { useTitle } from "../ui/hooks";
 import { ChatMenu } from "./ChatMenu";
 import { Composer } from "./Composer";
 import { Conversation } from "./Conversation";
-import { setDraft } from "./drafts";
+import { addToDraft } from "./drafts";
 import type { MessageActions } from "./Message";
 import { OpenQuestion, QueuedMessages, Todos } from "./Pending";
 import { RewindDialog } from "./RewindDialog";
@@ -42,7 +42,7 @@ export function ChatPage({ id }: { id: string }) {
   const actions = useMemo(() => {
     async function fork(from?: EventOf<"user_message">) {
       const forked = await forkChat(id, from?.message);
-      setDraft(forked, from?.text ?? "");
+      addToDraft(forked, from?.text ?? "", from?.attachments);
       refresh("chats");
       navigate(`/chats/${forked}`);
     }
@@ -68,7 +68,7 @@ export function ChatPage({ id }: { id: string }) {
   const failed =
     chat?.status === "idle" && !chat.replay && chat.history.findLast(({ type }) => type !== "usage")?.type === "error";
   const say = (text: string) => act(() => sendMessage(id, { text }));
-  const stop = () => act(() => stopChat(id));
+  const stop = () => act(async () => addToDraft(id, (await stopChat(id)).join("\n\n")));
 
   return (
     <>
@@ -128,7 +128,9 @@ export function ChatPage({ id }: { id: string }) {
             {chat && (
               <div className="flex max-h-[40dvh] flex-col gap-2 overflow-y-auto empty:hidden">
                 {chat.question && <OpenQuestion question={chat.question} onAnswer={say} />}
-                <Todos todos={chat.todos} />
+                {(chat.status !== "idle" || chat.todos.some(({ status }) => status !== "done")) && (
+                  <Todos todos={chat.todos} />
+                )}
                 <QueuedMessages queued={chat.queued} />
               </div>
             )}

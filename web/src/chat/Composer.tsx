@@ -1,12 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { ArrowUp, ListPlus, Paperclip, Square, X } from "lucide-react";
-import { useRef, useState, type KeyboardEvent, type ReactNode } from "react";
+import { useRef, type KeyboardEvent, type ReactNode } from "react";
 import type { Outgoing } from "../api/chats";
 import type { SendMode } from "../api/events";
 import { uploadAttachment } from "../api/files";
 import { Button, IconButton, Spinner } from "../ui/Button";
 import { Problem } from "../ui/Feedback";
-import { addToDraft, setDraft, useDraft } from "./drafts";
+import { baseName } from "../ui/format";
+import { addToDraft, changeDraft, useDraft, type Draft } from "./drafts";
 
 const ROUND_BUTTON =
   "grid size-8 shrink-0 place-items-center rounded-full transition hover:opacity-85 disabled:opacity-35";
@@ -23,32 +24,25 @@ interface ComposerProps {
 }
 
 export function Composer({ chat, placeholder, onSend, onStop, running = false, children }: ComposerProps) {
-  const text = useDraft(chat);
-  const [files, setFiles] = useState<File[]>([]);
+  const { text, files } = useDraft(chat);
   const picker = useRef<HTMLInputElement>(null);
   const box = useRef<HTMLTextAreaElement>(null);
 
   const send = useMutation({
     // One at a time, so that messages arrive in the order that they were written.
     scope: { id: `send:${chat}` },
-    mutationFn: async (message: { text: string; mode: SendMode; files: File[] }) =>
-      onSend({
-        text: message.text,
-        mode: message.mode,
-        attachments: await Promise.all(message.files.map(uploadAttachment)),
-      }),
-    onError(_, message) {
-      addToDraft(chat, message.text);
-      setFiles((later) => [...message.files, ...later]);
+    async mutationFn(message: Draft & { mode: SendMode }) {
+      const uploads = message.files.map(async (file) => (file instanceof File ? uploadAttachment(file) : file));
+      return onSend({ text: message.text, mode: message.mode, attachments: await Promise.all(uploads) });
     },
+    onError: (_, message) => addToDraft(chat, message.text, message.files),
   });
   const empty = !text.trim() && files.length === 0;
 
   function submit(mode: SendMode) {
     if (empty) return;
     send.mutate({ text: text.trim(), mode, files });
-    setDraft(chat, "");
-    setFiles([]);
+    changeDraft(chat, { text: "", files: [] });
     box.current?.focus();
   }
 
@@ -61,7 +55,7 @@ export function Composer({ chat, placeholder, onSend, onStop, running = false, c
     submit(event.altKey ? "queue" : "steer");
   }
 
-  const attach = (added: FileList | null) => setFiles([...files, ...(added ?? [])]);
+  const attach = (added: FileList | null) => changeDraft(chat, { files: [...files, ...(added ?? [])] });
 
   return (
     <div className="flex flex-col gap-2">
@@ -77,16 +71,18 @@ export function Composer({ chat, placeholder, onSend, onStop, running = false, c
       >
         {files.length > 0 && (
           <ul aria-label="Attachments" className="flex flex-wrap gap-1.5 px-3 pt-3">
-            {files.map((file, index) => (
-              <li key={index} className="flex max-w-56 items-center rounded-lg bg-wash pl-2.5 text-[13px]">
-                <span className="truncate">{file.name}</span>
-                <IconButton
-                  icon={X}
-                  label={`Remove ${file.name}`}
-                  onClick={() => setFiles(files.toSpliced(index, 1))}
-                />
-              </li>
-            ))}
+            {files
+              .map((file) => (file instanceof File ? file.name : baseName(file.path)))
+              .map((name, index) => (
+                <li key={index} className="flex max-w-56 items-center rounded-lg bg-wash pl-2.5 text-[13px]">
+                  <span className="truncate">{name}</span>
+                  <IconButton
+                    icon={X}
+                    label={`Remove ${name}`}
+                    onClick={() => changeDraft(chat, { files: files.toSpliced(index, 1) })}
+                  />
+                </li>
+              ))}
           </ul>
         )}
         <textarea
@@ -96,7 +92,7 @@ export function Composer({ chat, placeholder, onSend, onStop, running = false, c
           aria-label="Message"
           placeholder={placeholder}
           value={text}
-          onChange={(event) => setDraft(chat, event.target.value)}
+          onChange={(event) => changeDraft(chat, { text: event.target.value })}
           onKeyDown={onKeyDown}
           onPaste={({ clipboardData }) => {
             // Office programs put a picture of copied text beside the text.

@@ -1,13 +1,11 @@
 import { ArrowDown } from "lucide-react";
-import { useDeferredValue, useLayoutEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import { useDeferredValue, useMemo, type ReactNode } from "react";
 import { IconButton } from "../ui/Button";
 import { Answer, Message, type MessageActions } from "./Message";
 import { rowsOf } from "./rows";
 import type { ChatState } from "./state";
 import { ToolStep } from "./ToolStep";
-
-/** A reader this close to the end is following the chat. */
-const FOLLOWING_PX = 48;
+import { useFollowing } from "./useFollowing";
 
 interface ConversationProps {
   chat: ChatState;
@@ -23,33 +21,11 @@ export function Conversation({ chat, actions, top, bottom }: ConversationProps) 
   const shown = useDeferredValue(chat);
   const { history, streaming, progress, status } = shown;
   const rows = useMemo(() => rowsOf(history), [history]);
-  const scroller = useRef<HTMLDivElement>(null);
-  const lastPosition = useRef({ top: 0, fromEnd: 0 });
-  const [following, setFollowing] = useState(true);
-
-  const first = history[0];
-  useLayoutEffect(() => {
-    // Earlier messages arrived above: stay on what was being read.
-    scroller.current?.scrollTo({ top: scroller.current.scrollHeight - lastPosition.current.fromEnd });
-  }, [first]);
-  useLayoutEffect(() => {
-    if (following) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  }, [shown, following]);
-
-  function onScroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement) {
-    if (scrollHeight - scrollTop - clientHeight < FOLLOWING_PX) setFollowing(true);
-    else if (scrollTop < lastPosition.current.top) setFollowing(false);
-    lastPosition.current = { top: scrollTop, fromEnd: scrollHeight - scrollTop };
-  }
-
+  const { scroller, onScroll, following, goToEnd } = useFollowing(shown);
   const calling = rows.some((row) => "steps" in row && row.steps.some(({ result }) => !result));
   return (
     <div className="relative flex min-h-0 flex-1 flex-col">
-      <div
-        ref={scroller}
-        onScroll={(event) => onScroll(event.currentTarget)}
-        className="relative overflow-y-auto px-4 sm:px-5"
-      >
+      <div ref={scroller} onScroll={onScroll} className="relative overflow-y-auto px-4 sm:px-5">
         <div
           role="log"
           aria-label="Conversation"
@@ -88,7 +64,7 @@ export function Conversation({ chat, actions, top, bottom }: ConversationProps) 
           <IconButton
             icon={ArrowDown}
             label="Go to the latest message"
-            onClick={() => setFollowing(true)}
+            onClick={goToEnd}
             className="-outline-offset-2"
           />
         </div>

@@ -4,7 +4,8 @@ import { addToDraft } from "./drafts";
 
 export function RewindDialog({ chat, message, onClose }: { chat: string; message: number; onClose: () => void }) {
   async function rewind(form: FormData) {
-    addToDraft(chat, (await rewindChat(chat, message, form.has("files"))).text);
+    const { text, attachments } = await rewindChat(chat, message, form.has("files"));
+    addToDraft(chat, text, attachments);
   }
   return (
     <ActionDialog title="Rewind to this message?" action="Rewind" run={rewind} onClose={onClose}>

@@ -30,7 +30,11 @@ export const ToolStep = memo(function ToolStep({ call, result, progress }: Step 
   const diff = call.name === "edit" && result?.ok ? hunkLines(result.content) : [];
   const summary = (
     <>
-      {result ? <Icon size={15} className="shrink-0 text-soft" /> : <Spinner className="text-accent" />}
+      {result || call.name === "ask_user" ? (
+        <Icon size={15} className="shrink-0 text-soft" />
+      ) : (
+        <Spinner className="text-accent" />
+      )}
       <span className="max-w-1/2 shrink-0 truncate text-[13px] font-medium">{label}</span>
       <span className="min-w-0 flex-1 truncate font-mono text-xs text-soft">{subject}</span>
       {diff.length > 0 && <DiffCounts {...countChanges(diff)} />}
@@ -60,7 +64,7 @@ export const ToolStep = memo(function ToolStep({ call, result, progress }: Step 
         </div>
       </Fold>
       {progress && (
-        <pre className="truncate pr-3 pb-2.5 pl-8.75 text-xs/5 text-soft [details[open]+&]:hidden">
+        <pre className="overflow-hidden text-ellipsis pr-3 pb-2.5 pl-8.75 text-xs/5 text-soft [details[open]+&]:hidden">
           {progress.trimEnd().split("\n").slice(-PROGRESS_LINES).join("\n")}
         </pre>
       )}

@@ -1,23 +1,36 @@
 import { useSyncExternalStore } from "react";
+import type { Attachment } from "../api/events";
 
-/** Unsent text, by chat. It outlives a reload, and a visit to another chat. */
-const listeners = new Set<() => void>();
+/** What has been put in a chat's message box and not sent. */
+export interface Draft {
+  text: string;
+  /** Files from this computer, or those of an earlier message. */
+  files: (File | Attachment)[];
+}
 
 export const NEW_CHAT = "new";
 
-export function getDraft(chat: string): string {
-  return sessionStorage.getItem(`draft:${chat}`) ?? "";
+const drafts = new Map<string, Draft>();
+const listeners = new Set<() => void>();
+
+/** A draft outlives a visit to another chat, and its text outlives a reload. */
+function getDraft(chat: string): Draft {
+  const draft = drafts.get(chat) ?? { text: sessionStorage.getItem(`draft:${chat}`) ?? "", files: [] };
+  drafts.set(chat, draft);
+  return draft;
 }
 
-export function setDraft(chat: string, text: string): void {
-  if (text) sessionStorage.setItem(`draft:${chat}`, text);
-  else sessionStorage.removeItem(`draft:${chat}`);
+export function changeDraft(chat: string, change: Partial<Draft>): void {
+  const draft = { ...getDraft(chat), ...change };
+  drafts.set(chat, draft);
   for (const listener of listeners) listener();
+  sessionStorage.setItem(`draft:${chat}`, draft.text);
 }
 
-/** Puts text before what is already typed, and the cursor in the box. */
-export function addToDraft(chat: string, text: string): void {
-  setDraft(chat, [text, getDraft(chat)].filter(Boolean).join("\n\n"));
+/** Puts a message before what is already in the box, and the cursor in the box. */
+export function addToDraft(chat: string, text: string, files: Draft["files"] = []): void {
+  const later = getDraft(chat);
+  changeDraft(chat, { text: [text, later.text].filter(Boolean).join("\n\n"), files: [...files, ...later.files] });
   requestAnimationFrame(() => document.getElementById("composer")?.focus());
 }
 
@@ -26,6 +39,6 @@ function subscribe(listener: () => void): () => void {
   return () => listeners.delete(listener);
 }
 
-export function useDraft(chat: string): string {
+export function useDraft(chat: string): Draft {
   return useSyncExternalStore(subscribe, () => getDraft(chat));
 }

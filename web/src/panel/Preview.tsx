@@ -1,8 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ExternalLink, Globe, Lock, Monitor, RotateCw, Smartphone } from "lucide-react";
 import { useState } from "react";
-import { appsQuery, setVisibility, ticketUrl, type AppInfo } from "../api/apps";
-import type { EventOf } from "../api/events";
+import { setVisibility, ticketUrl, type Visibility } from "../api/apps";
 import { refresh } from "../api/queries";
 import { Button, CopyButton, ICON_BUTTON, IconButton } from "../ui/Button";
 import { ActionDialog } from "../ui/Dialog";
@@ -12,14 +11,19 @@ import { Loading, Problem } from "../ui/Feedback";
 const FRAME_RIGHTS =
   "allow-scripts allow-same-origin allow-forms allow-modals allow-downloads allow-popups allow-popups-to-escape-sandbox";
 
-export function Preview({ deploy }: { deploy: EventOf<"preview"> }) {
-  const { app, message } = deploy;
+interface PreviewProps {
+  app: string;
+  url: string;
+  visibility: Visibility | undefined;
+  /** The app is loaded again when this changes. */
+  deployedAt: number | undefined;
+}
+
+export function Preview({ app, url, visibility, deployedAt }: PreviewProps) {
   const [phone, setPhone] = useState(false);
-  const info = useQuery(appsQuery).data?.find((each) => each.app === app);
-  const url = info?.url ?? deploy.url;
   // A ticket works once, so it is never cached, and never fetched again unasked.
   const ticket = useQuery({
-    queryKey: ["ticket", app, message],
+    queryKey: ["ticket", app, deployedAt],
     queryFn: () => ticketUrl(app),
     gcTime: 0,
     staleTime: "static",
@@ -49,7 +53,7 @@ export function Preview({ deploy }: { deploy: EventOf<"preview"> }) {
         >
           <ExternalLink size={16} />
         </a>
-        {info && <VisibilityButton info={info} />}
+        {visibility && <VisibilityButton app={app} visibility={visibility} />}
       </div>
       <div className="flex min-h-0 flex-1 justify-center bg-sunken">
         {ticket.error ? (
@@ -86,7 +90,7 @@ const VISIBILITIES = {
   },
 } as const;
 
-function VisibilityButton({ info: { app, visibility } }: { info: AppInfo }) {
+function VisibilityButton({ app, visibility }: { app: string; visibility: Visibility }) {
   const [asking, setAsking] = useState(false);
   const { icon, label, other, effect } = VISIBILITIES[visibility];
   async function change() {

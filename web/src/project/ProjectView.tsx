@@ -59,7 +59,7 @@ export function ProjectPicker({ project, onPick }: { project: string | undefined
         aria-label="Project"
         value={project}
         onChange={(event) => onPick(event.target.value)}
-        className="field h-8 max-w-48 truncate px-2 text-[13px] font-medium"
+        className="field h-8 max-w-48 truncate pl-2.5 text-[13px] font-medium"
       >
         {projects?.map((name) => (
           <option key={name}>{name}</option>

@@ -6,8 +6,15 @@ import { Boundary } from "./Boundary";
 import { CopyButton } from "./Button";
 import { Code } from "./Code";
 
-/** Longer text is shown plain, since parsing it would freeze the page. */
-const MAX_PARSED = 100_000;
+const MAX_LENGTH = 100_000;
+const TOO_DEEP = /^[ \t]*(?:>[ \t]*|(?:[-+*]|\d{1,9}[.)])[ \t]+){20}/m;
+const MAX_MARKS_IN_A_PARAGRAPH = 1000;
+
+/** Deep nesting and crowds of marks take the parser quadratic time, which would freeze the page. */
+function isParsable(text: string): boolean {
+  const crowded = (paragraph: string) => (paragraph.match(/[*_~\]]/g)?.length ?? 0) > MAX_MARKS_IN_A_PARAGRAPH;
+  return text.length <= MAX_LENGTH && !TOO_DEEP.test(text) && !text.split(/\n\s*\n/).some(crowded);
+}
 
 /** Keeps web and mail addresses. Nothing that a model wrote may point into the console. */
 function outsideUrl(address: string): string | undefined {
@@ -67,7 +74,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
   const plain = <p className="whitespace-pre-wrap">{text}</p>;
   return (
     <div className="prose">
-      {text.length > MAX_PARSED ? (
+      {!isParsable(text) ? (
         plain
       ) : (
         <Boundary fallback={plain}>

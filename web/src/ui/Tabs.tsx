@@ -26,7 +26,7 @@ export function Tabs<Id extends string>({ tabs, current, onChange }: TabsProps<I
           aria-selected={id === current}
           tabIndex={id === current ? 0 : -1}
           onClick={() => onChange(id)}
-          className="flex h-7.5 items-center gap-1.5 rounded-lg px-2 text-[13px] font-medium text-soft transition hover:text-ink aria-selected:bg-raised aria-selected:text-ink aria-selected:shadow-card sm:px-3"
+          className="flex h-7.5 items-center gap-1.5 rounded-lg px-2 text-[13px] font-medium text-soft transition hover:text-ink aria-selected:bg-chosen aria-selected:text-ink aria-selected:shadow-card sm:px-3"
         >
           <Icon size={14} className="max-sm:hidden" />
           {label}

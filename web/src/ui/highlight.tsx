@@ -8,8 +8,9 @@ import * as shell from "sugar-high/lang/shell";
 import * as sql from "sugar-high/lang/sql";
 import * as typescript from "sugar-high/lang/typescript";
 
-/** Longer code is shown plain: an element for each token would make the page slow. */
-const MAX_HIGHLIGHTED = 100_000;
+/** Longer code, and minified code, is shown plain: colouring it would make the page slow. */
+const MAX_LENGTH = 50_000;
+const LONG_LINE = /^.{2000}/m;
 
 const GRAMMARS: [ParseOptions, string[]][] = [
   [typescript, ["js", "jsx", "mjs", "cjs", "ts", "tsx", "javascript", "typescript"]],
@@ -33,7 +34,7 @@ const COLOURS: Partial<Record<TokenType, string>> = {
 
 export function highlight(code: string, language: string): ReactNode {
   const grammar = GRAMMARS.find(([, names]) => names.includes(language.toLowerCase()))?.[0];
-  if (!grammar || code.length > MAX_HIGHLIGHTED) return code;
+  if (!grammar || code.length > MAX_LENGTH || LONG_LINE.test(code)) return code;
   return parse(code, grammar).lines.map((line) => (
     <span key={line.index}>
       {line.index > 0 && "\n"}
