@@ -24,6 +24,8 @@ use crate::{
 const STOP_GRACE: Duration = Duration::from_secs(5);
 const WARN_AT_FAILURE: usize = 3;
 const STOP_AT_FAILURE: usize = 5;
+/// A script may change any number of projects. The others' instructions come when they are next worked in.
+const INSTRUCTED_AT_ONCE: usize = 4;
 const REMEMBERED_FAILURES: usize = 32;
 
 struct Outcome {
@@ -72,7 +74,7 @@ impl Turn {
         let mut failures = state.turn.take().unwrap_or_default().failures;
         for (call, Outcome { mut view, projects, changed_something }) in calls.iter().zip(outcomes) {
             view.text = self.fit(call, view.text).await;
-            for project in projects {
+            for project in projects.into_iter().take(INSTRUCTED_AT_ONCE) {
                 self.instruct(&mut view, project, &mut state.instructed).await;
             }
             if view.failed {

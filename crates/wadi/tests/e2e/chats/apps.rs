@@ -45,3 +45,28 @@ async fn the_workers_skill_holds_an_app_that_a_script_can_deploy() {
     let previews = rig.all("preview").await;
     assert_eq!((previews.len(), &previews[0]["app"], &previews[0]["version"]), (1, &json!("p"), &json!(1)));
 }
+
+#[tokio::test]
+async fn stop_ends_a_build() {
+    let rig = Rig::start().await;
+    // The digits tell this test's process from any other.
+    let seconds = format!("90.{}", rig.server.pid());
+    let is_building = || {
+        let commands = std::fs::read_dir("/proc").unwrap().flatten().map(|it| std::fs::read(it.path().join("cmdline")));
+        commands.flatten().any(|command| command == format!("sleep\0{seconds}\0").as_bytes())
+    };
+    rig.write("p", "package.json", &json!({ "scripts": { "build": format!("sleep {seconds}") } }).to_string()).await;
+    rig.write("p", "index.html", "Hello").await;
+    rig.model.script([script("await tools.deploy_project({ project: 'p' })")]);
+    let mut follower = rig.follow(0).await;
+    rig.send("Deploy it").await;
+    follower.through("tool_progress").await;
+    eventually("the build", async || is_building()).await;
+
+    let stopped = std::time::Instant::now();
+    rig.post("/stop", json!({})).await.unwrap();
+    eventually("the build to end", async || !is_building()).await;
+    assert!(stopped.elapsed() < Duration::from_secs(60), "the build ran to its end");
+    assert_has(&rig.results().await[0], &["The person stopped", "deploy_project"]);
+    assert!(rig.all("preview").await.is_empty());
+}
