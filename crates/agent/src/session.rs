@@ -39,6 +39,8 @@ pub struct Session {
 pub struct Running {
     pub stop: CancellationToken,
     pub caps: Caps,
+    /// The last event that came with an entry. Deltas and progress after it are in no entry yet.
+    pub settled: Option<u64>,
     /// The id of the running call, if it is a direct call of `ask_user`.
     pub asking: Option<String>,
     pub question: Option<Question>,
@@ -83,7 +85,7 @@ impl Session {
 
     pub async fn edit(self: &Arc<Self>) -> Edit<'_> {
         let saved = self.state().await;
-        Edit { session: self, state: saved.clone(), saved, batch: Batch::new(), starts: false }
+        Edit { session: self, state: saved.clone(), saved, batch: Batch::new(), starts: false, shows: false }
     }
 
     pub async fn note(self: &Arc<Self>, entry: Entry) -> Result<()> {
@@ -108,6 +110,7 @@ pub struct Edit<'a> {
     pub batch: Batch,
     saved: MutexGuard<'a, State>,
     starts: bool,
+    shows: bool,
 }
 
 impl Edit<'_> {
@@ -130,6 +133,7 @@ impl Edit<'_> {
         }
         self.batch.push(sql!("INSERT INTO entries VALUES (?, ?, ?, ?)", *id, entry.kind(), *at, to_json(entry)?));
         if let Some(past) = stored.past() {
+            self.shows = true;
             self.batch.emit(&past)?;
         }
         Ok(())
@@ -200,6 +204,10 @@ impl Edit<'_> {
         if self.starts {
             // Still under the lock, so that a stop can't fall between the old turn and the new.
             turn::spawn(self.session);
+        }
+        if self.shows {
+            let settled = self.session.cx.db.last_event().await.ok();
+            self.session.running.lock().settled = settled;
         }
         Ok(())
     }

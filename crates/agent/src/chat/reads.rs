@@ -75,10 +75,12 @@ impl Answer<GetHistory> for Chat {
     type Reply = History;
 
     async fn answer(&self, cx: &Context, GetHistory { before, limit }: GetHistory) -> Result<History> {
-        let _unchanged = self.session.state().await;
+        let state = self.session.state().await;
         let (entries, more) = transcript::page_before(&cx.db, before, limit).await?;
         let events = entries.iter().filter_map(Stored::past).map(|past| to_json(&past)).collect::<Result<_>>()?;
-        Ok(History { events, more, after: cx.db.last_event().await? })
+        // Someone who opens the chat in mid-reply follows it from the reply's start.
+        let settled = self.session.running.lock().settled.filter(|_| state.status() == Status::Running);
+        Ok(History { events, more, after: settled.unwrap_or(cx.db.last_event().await?) })
     }
 }
 

@@ -84,6 +84,8 @@ async fn deltas_are_stored_only_for_a_watcher_who_then_misses_nothing() {
     watched.reached().await;
     let mut seen = rig.follow(0).await.through("text_delta").await;
     assert!("A late watcher hears all of this.".starts_with(text(&seen.last().unwrap().1["text"])));
+    let opened_now = rig.get("/history").await["after"].as_u64().unwrap();
+    assert_eq!(rig.follow(opened_now).await.through("text_delta").await, seen[seen.len() - 1..]);
     watched.open();
     seen.extend(rig.follow(seen.last().unwrap().0).await.through("idle").await);
     assert!(seen.iter().map(|(id, _)| *id).eq(1..=seen.len() as u64), "{seen:#?}");
