@@ -12,6 +12,7 @@ mod directory;
 mod limits;
 mod manifest;
 mod methods;
+mod notice;
 mod release;
 mod router;
 mod runtime;
@@ -19,14 +20,14 @@ mod slug;
 
 use std::{path::PathBuf, sync::Arc};
 
-use axum::{body::Body, response::IntoResponse};
-use http::{Request, Response, StatusCode};
+use axum::body::Body;
+use http::{Request, Response};
 use object_store::ObjectStore;
 use serde::{Deserialize, Serialize};
 use wadi_actor::{Actors, WorkspaceId};
 use wadi_builder::Builder;
 use wadi_catalog::Catalog;
-use wadi_error::{Error, Kind, Result};
+use wadi_error::{Error, Result};
 use wadi_files::Files;
 
 use crate::{
@@ -100,7 +101,7 @@ impl Apps {
 
     /// Answers a visitor who has been let in. The request must hold none of Wadi's credentials.
     pub async fn serve(&self, app: &App, request: Request<Body>) -> Response<Body> {
-        self.respond(app, request).await.unwrap_or_else(failure)
+        self.respond(app, request).await.unwrap_or_else(notice::failure)
     }
 
     async fn respond(&self, app: &App, request: Request<Body>) -> Result<Response<Body>> {
@@ -113,18 +114,4 @@ impl Apps {
     pub fn url(&self, slug: &str) -> String {
         format!("http://{slug}.localhost:{}/", self.port)
     }
-}
-
-/// A failure as an app's visitor sees it.
-fn failure(error: Error) -> Response<Body> {
-    let (status, message) = match error.kind {
-        Kind::Invalid => (StatusCode::BAD_REQUEST, error.message),
-        Kind::NotFound => (StatusCode::NOT_FOUND, error.message),
-        Kind::Unavailable => (StatusCode::SERVICE_UNAVAILABLE, error.message),
-        _ => {
-            tracing::error!("serving an app: {error}");
-            (StatusCode::INTERNAL_SERVER_ERROR, "the server failed; its log says why".into())
-        }
-    };
-    (status, format!("Wadi: {message}\n")).into_response()
 }

@@ -18,6 +18,7 @@ use crate::{
     assets::Assets,
     bindings::{Bindings, d1::Database},
     manifest::{Manifest, Program},
+    notice,
     runtime::{Assignment, Lease, Started, Worker, forward},
 };
 
@@ -77,22 +78,25 @@ impl Release {
             }
             (_, program) => program.as_ref().ok_or_else(|| Error::not_found("this version has no Worker or files"))?,
         };
-        let lease = self.lease(program).await?;
+        let Some(lease) = self.lease(program).await? else {
+            return Ok(notice::unavailable("the app couldn't be started"));
+        };
         drop(self);
         forward(lease, Request::from_parts(head, body)).await
     }
 
-    async fn lease(&self, program: &Program) -> Result<Lease> {
+    /// `None` if the Worker can't be started.
+    async fn lease(&self, program: &Program) -> Result<Option<Lease>> {
         let mut state = self.state.lock().await;
         if let Some(lease) = state.worker.upgrade().and_then(Worker::lease) {
-            return Ok(lease);
+            return Ok(Some(lease));
         }
         if state.failed_at.is_none_or(|at| at.elapsed() > RETRY_AFTER) {
             match Box::pin(self.services.pool.start(&self.services.blobs(&self.workspace), program)).await {
                 Ok(started) => {
                     let lease = self.assign(started);
                     state.worker = Arc::downgrade(&lease.0);
-                    return Ok(lease);
+                    return Ok(Some(lease));
                 }
                 Err(error) => {
                     Box::pin(self.log_error(error)).await?;
@@ -100,8 +104,7 @@ impl Release {
                 }
             }
         }
-        // The reason may quote the app's code, which is not for visitors.
-        Err(Error::unavailable("the app couldn't be started; its logs say why"))
+        Ok(None)
     }
 
     fn assign(&self, started: Started) -> Lease {

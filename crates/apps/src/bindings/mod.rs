@@ -14,7 +14,7 @@ use wadi_actor::ActorRef;
 use wadi_error::{Error, Result};
 
 use self::d1::Database;
-use crate::{assets::Assets, failure};
+use crate::{assets::Assets, notice::failure};
 
 /// workerd sets this on each request, to one of the names below.
 pub const SERVICE_HEADER: &str = "wadi-service";

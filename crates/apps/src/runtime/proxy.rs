@@ -1,17 +1,28 @@
 //! Passes a visitor's request to a Worker, streaming both ways.
 
+use std::{
+    pin::Pin,
+    task::{Context, Poll},
+    time::Duration,
+};
+
 use axum::body::Body;
+use bytes::Bytes;
 use http::{
     HeaderMap, HeaderValue, Request, Response, StatusCode, Uri, Version,
     header::{self, HeaderName},
     uri::{Authority, PathAndQuery, Scheme},
 };
 use http_body_util::BodyExt;
-use hyper::upgrade::OnUpgrade;
+use hyper::{
+    body::{Body as HttpBody, Frame, SizeHint},
+    upgrade::OnUpgrade,
+};
 use hyper_util::rt::TokioIo;
-use wadi_error::{Error, Result};
+use wadi_error::{Error, Result, with_causes};
 
 use super::Lease;
+use crate::{actor::Level, notice};
 
 /// These describe one connection, not the message.
 const HOP_BY_HOP: [HeaderName; 6] = [
@@ -23,17 +34,28 @@ const HOP_BY_HOP: [HeaderName; 6] = [
     header::UPGRADE,
 ];
 
+/// How long the rest of an upload is taken in after the Worker has refused it.
+const LINGER: Duration = Duration::from_secs(30);
+
 pub async fn forward(lease: Lease, mut request: Request<Body>) -> Result<Response<Body>> {
     let is_websocket = |protocol: &HeaderValue| protocol.as_bytes().eq_ignore_ascii_case(b"websocket");
     let visitor = request.headers().get(header::UPGRADE).is_some_and(is_websocket);
     let visitor = visitor.then(|| hyper::upgrade::on(&mut request));
     readdress(&mut request, visitor.is_some())?;
+    if visitor.is_none() && !request.body().is_end_stream() {
+        // workerd hangs up some time after a body that the Worker left unread, which would fail the next request.
+        request.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+        request = request.map(|body| Body::new(Upload(body)));
+    }
 
     lease.0.note_request();
-    let mut response = lease.0.client.request(request).await.map_err(|error| {
-        tracing::debug!("{}: {}", lease.0.assignment.app.id(), wadi_error::with_causes(&error));
-        Error::unavailable("the app stopped before it answered; its logs say why")
-    })?;
+    let mut response = match lease.0.client.request(request).await {
+        Ok(response) => response,
+        Err(error) => {
+            lease.0.logs.add(Level::Warn, format!("A request got no response: {}", with_causes(&error)));
+            return Ok(notice::unavailable("the app stopped before it answered"));
+        }
+    };
     if let (Some(visitor), StatusCode::SWITCHING_PROTOCOLS) = (visitor, response.status()) {
         tokio::spawn(tunnel(visitor, hyper::upgrade::on(&mut response), lease));
         return Ok(response.map(|_| Body::empty()));
@@ -68,6 +90,32 @@ fn readdress(request: &mut Request<Body>, is_websocket: bool) -> Result<()> {
 fn remove_hop_by_hop(headers: &mut HeaderMap) {
     for name in HOP_BY_HOP {
         headers.remove(name);
+    }
+}
+
+/// A request's body that is read to its end even if the Worker stops reading. Many clients look at the response only
+/// once they have sent everything, and would see a broken connection in its place.
+struct Upload(Body);
+
+impl HttpBody for Upload {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        Pin::new(&mut self.0).poll_frame(cx)
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.0.size_hint()
+    }
+}
+
+impl Drop for Upload {
+    fn drop(&mut self) {
+        let mut rest = std::mem::take(&mut self.0);
+        if !rest.is_end_stream() {
+            tokio::spawn(tokio::time::timeout(LINGER, async move { while let Some(Ok(_)) = rest.frame().await {} }));
+        }
     }
 }
 

@@ -5,14 +5,15 @@ use std::{
     io,
     os::{fd::AsRawFd, unix::net::UnixListener},
     path::{Path, PathBuf},
+    pin::Pin,
     sync::Arc,
     task::{Context, Poll},
 };
 
 use futures::future::BoxFuture;
-use hyper_util::rt::TokioIo;
+use hyper_util::{client::legacy::connect, rt::TokioIo};
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
     net::UnixStream,
 };
 
@@ -48,7 +49,7 @@ impl Socket {
 }
 
 impl tower_service::Service<http::Uri> for Socket {
-    type Response = TokioIo<UnixStream>;
+    type Response = TokioIo<Connection>;
     type Error = io::Error;
     type Future = BoxFuture<'static, io::Result<Self::Response>>;
 
@@ -58,6 +59,39 @@ impl tower_service::Service<http::Uri> for Socket {
 
     fn call(&mut self, _: http::Uri) -> Self::Future {
         let socket = self.clone();
-        Box::pin(async move { UnixStream::connect(socket.path()).await.map(TokioIo::new) })
+        Box::pin(async move { UnixStream::connect(socket.path()).await.map(Connection).map(TokioIo::new) })
+    }
+}
+
+/// workerd may answer and hang up without reading an upload. What is written after that is discarded, since an error
+/// would lose the answer. If there is none, reading says so.
+pub struct Connection(UnixStream);
+
+impl connect::Connection for Connection {
+    fn connected(&self) -> connect::Connected {
+        connect::Connected::new()
+    }
+}
+
+impl AsyncRead for Connection {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_read(cx, buffer)
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write(cx, bytes).map(|written| match written {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            written => written,
+        })
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(cx)
     }
 }

@@ -27,7 +27,7 @@ use crate::{
 const BACKGROUND_WORK: Duration = Duration::from_secs(30);
 /// A replaced version's streams and WebSockets are closed after this long.
 const DRAIN: Duration = Duration::from_secs(600);
-/// Less than the 5 s after which workerd closes an idle connection, so that no request meets a closing one.
+/// The connections that a burst of requests opened are closed this long after it.
 const KEEP_CONNECTION: Duration = Duration::from_secs(3);
 const LOG_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -46,7 +46,7 @@ pub struct Worker {
     usage: Mutex<Usage>,
     /// Once this has fired, there are no new leases.
     stopping: CancellationToken,
-    logs: Arc<LogBuffer>,
+    pub(super) logs: Arc<LogBuffer>,
     storing_logs: tokio::sync::Mutex<()>,
 }
 

@@ -1,6 +1,6 @@
 //! Starts one workerd in the sandbox.
 
-use std::{path::Path, sync::Arc};
+use std::{fs::Permissions, os::unix::fs::PermissionsExt, path::Path, sync::Arc};
 
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -34,7 +34,7 @@ impl Workerd {
         let modules: Vec<Bytes> = stream::iter(reads).buffered(16).try_collect().await?;
         let (scratch, config) = (scratch.to_owned(), config::render(program, limits.memory_mib));
         let lay_out = move || -> Result<_> {
-            let folder = TempDir::new_in(scratch)?;
+            let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in(scratch)?;
             let shown = wadi_sandbox::Folder::open(folder.path().join("app"))?;
             shown.write("config.capnp", config.as_bytes())?;
             for (position, module) in modules.iter().enumerate() {
@@ -52,6 +52,8 @@ impl Workerd {
             .shared(workerd, "/workerd")
             .read_only(folder.path().join("app"), "/app")
             .current_dir("/app")
+            // Unless this is set, workerd sets it and executes itself again, which is a fifth of its start.
+            .env("GLIBC_TUNABLES", "glibc.pthread.rseq=0")
             .on_line(move |stream, line| printed.add_printed(line, matches!(stream, Stream::Stderr)))
             .limits(wadi_sandbox::Limits {
                 time: None,

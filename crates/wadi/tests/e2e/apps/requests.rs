@@ -47,6 +47,17 @@ async fn large_bodies_and_websockets_pass_through() {
 }
 
 #[tokio::test]
+async fn an_upload_that_is_refused_unread_gets_its_answer() {
+    let server = Server::start().await;
+    let app = Project::create(&server, "app").await;
+    app.deploy_worker("return new Response('too large', { status: 413 })", json!({})).await;
+    for size in [10, 100_000, 1_000_000, 20_000_000].repeat(5) {
+        let response = app.request(Method::POST, "/").body(vec![0; size]).send().await.unwrap();
+        assert_eq!((response.status().as_u16(), response.text().await.unwrap()), (413, "too large".into()), "{size}");
+    }
+}
+
+#[tokio::test]
 async fn there_is_no_network_and_the_cache_is_empty() {
     let server = Server::start().await;
     let app = Project::create(&server, "app").await;
