@@ -47,6 +47,8 @@ test("a private app's address signs a member in, and admits strangers once it is
   await member.goto(`${wadi.origin}/open/nothing`);
   await expect(member.getByRole("heading")).toHaveText("This app can't be opened");
 
+  await member.close();
+
   const stranger = await browser.newPage();
   async function expectStrangerToSee(heading: string) {
     await stranger.goto(address);

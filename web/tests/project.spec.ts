@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { globContaining } from "../src/api/glob";
 import { call } from "./support/model";
 import { expect, test } from "./support/test";
 
@@ -33,6 +34,20 @@ test("search finds names and lines, and takes what is typed literally", async ({
   await expect(found).toHaveText(["routes/[id].tsx", "long.js", "301: const all = Pages[ID].*;"]);
   await ui.button(/^301:/).click();
   await expect(page.locator("pre code").getByText("Pages")).toBeInViewport();
+});
+
+test("any text finds just the names that hold it", async ({ wadi }) => {
+  const characters = [..."aAbé *?[]{},!#^-\\.😀"];
+  let seed = 1;
+  const below = (limit: number) => (seed = (seed * 48_271) % 2_147_483_647) % limit;
+  const word = (length: number) => Array.from({ length }, () => characters[below(characters.length)]).join("");
+  const names = [...new Set(Array.from({ length: 60 }, () => word(8)))];
+  await wadi.createProject("names", Object.fromEntries(names.map((name) => [name, ""])));
+
+  for (const text of [...characters, ...Array.from({ length: 100 }, () => word(2))]) {
+    const { paths } = await wadi.call<{ paths: string[] }>("find", { project: "names", pattern: globContaining(text) });
+    expect(paths.sort(), text).toEqual(names.filter((name) => name.toLowerCase().includes(text.toLowerCase())).sort());
+  }
 });
 
 test("the viewer shows text and pictures inertly, and says what it can't show", async ({ ui, page, wadi }) => {

@@ -1,5 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
 import type { Attachment } from "./events";
+import { globContaining } from "./glob";
 import { callMethod, randomId, route, send } from "./http";
 
 /** Larger files are offered for download only. */
@@ -33,12 +34,6 @@ export function folderQuery(project: string, path: string) {
     queryKey: ["workspace", "folder", project, path],
     queryFn: async () => (await callMethod<{ entries: Entry[] }>("ls", { project, path })).entries,
   });
-}
-
-/** A glob for the paths whose last part holds `text`, in either case. */
-function globContaining(text: string): string {
-  const literal = text.replace(/[^\w\s/\P{ASCII}]/gu, "\\$&");
-  return `**/*${literal.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`)}*`;
 }
 
 /** Files with `text` in their name, and lines with it. */

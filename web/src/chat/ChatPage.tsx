@@ -84,8 +84,8 @@ export function ChatPage({ id }: { id: string }) {
           <p className="flex gap-2.5 bg-warn-wash px-4.5 py-2 text-[13px] text-warn">
             <Clapperboard size={15} className="mt-0.5 shrink-0" />
             <span>
-              <strong className="font-semibold">This is a replay.</strong> The answers are recorded, and no model is
-              running. The tools, the build and the app are real.
+              <strong className="font-semibold">This is a replay.</strong> The answers were written ahead of time, and
+              no model is running. The tools, the build and the app are real.
             </span>
           </p>
         )}
@@ -136,7 +136,7 @@ export function ChatPage({ id }: { id: string }) {
             )}
             {chat?.replay ? (
               <div className="flex items-center gap-3 rounded-2xl border bg-raised py-3 pr-3 pl-4">
-                <p className="flex-1 text-soft">A recording can't take requests.</p>
+                <p className="flex-1 text-soft">A replay can't take requests.</p>
                 {chat.status === "idle" ? (
                   <Link href="/" className={buttonClass("primary")}>
                     Start your own chat

@@ -35,7 +35,7 @@ export function Conversation({ chat, actions, top, bottom }: ConversationProps) 
           {top}
           {rows.map((row) =>
             "event" in row ? (
-              <Message key={row.key} event={row.event} actions={actions} />
+              <Message key={row.key} event={row.event} actions={actions} fixed={shown.replay} />
             ) : (
               <div key={row.key} className="divide-y overflow-hidden rounded-xl border bg-raised">
                 {row.steps.map(({ call, result }, index) => (

@@ -17,10 +17,17 @@ export interface MessageActions {
   preview: (deploy: EventOf<"preview">) => void;
 }
 
-export const Message = memo(function Message({ event, actions }: { event: ShownEvent; actions: MessageActions }) {
+interface MessageProps<Event> {
+  event: Event;
+  actions: MessageActions;
+  /** Whether the chat can be neither rewound nor forked here. */
+  fixed: boolean;
+}
+
+export const Message = memo(function Message({ event, actions, fixed }: MessageProps<ShownEvent>) {
   switch (event.type) {
     case "user_message":
-      return <UserMessage event={event} actions={actions} />;
+      return <UserMessage event={event} actions={actions} fixed={fixed} />;
     case "assistant_message":
       return <Answer text={event.text} reasoning={event.reasoning} />;
     case "preview":
@@ -75,10 +82,13 @@ export function Answer({ text, reasoning }: { text: string; reasoning: string | 
   );
 }
 
-function UserMessage({ event, actions }: { event: EventOf<"user_message">; actions: MessageActions }) {
+function UserMessage({ event, actions, fixed }: MessageProps<EventOf<"user_message">>) {
   return (
     <article aria-label="You" className="group flex items-start justify-end gap-1 not-first:mt-3">
-      <div className="mt-1.5 flex opacity-0 transition group-focus-within:opacity-100 group-hover:opacity-100 pointer-coarse:opacity-100">
+      <div
+        hidden={fixed}
+        className="mt-1.5 flex opacity-0 transition group-focus-within:opacity-100 group-hover:opacity-100 pointer-coarse:opacity-100"
+      >
         <IconButton icon={Undo2} label="Rewind to here" onClick={() => actions.rewind(event)} />
         <IconButton icon={GitBranch} label="Fork from here" onClick={() => actions.fork(event)} />
       </div>

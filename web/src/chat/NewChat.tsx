@@ -102,7 +102,7 @@ function Welcome({ settings }: { settings: ModelSettings }) {
         <section className="flex flex-col gap-3 rounded-2xl border bg-sunken p-5">
           <h2 className="text-base font-semibold">No key at hand?</h2>
           <p className="leading-relaxed text-soft">
-            Watch a replay of a recorded conversation. No model runs, but the tools do: it ends in a real todo app,
+            Watch a replay of a prepared conversation. No model runs, but the tools do: it ends in a real todo app,
             deployed on this server.
           </p>
           <Problem error={replay.error} />
