@@ -66,6 +66,9 @@ test("a private app's address signs a member in, and admits strangers once it is
 
 test("an app can't read, call or navigate the console", async ({ ui, page, model, wadi }) => {
   const script = `onclick = async () => {
+    await fetch("${wadi.origin}/api/v1/tools/create_project", {
+      method: "POST", mode: "no-cors", credentials: "include", body: '{"name": "forged"}',
+    });
     const tries = [
       () => parent.document.title,
       () => { top.location = location.href },
@@ -79,6 +82,7 @@ test("an app can't read, call or navigate the console", async ({ ui, page, model
   const button = page.frameLocator("iframe").getByRole("button");
   await button.click();
   await expect(button).toHaveText("rejected,rejected,rejected");
+  expect(JSON.stringify(await wadi.call("list_projects", {}))).not.toContain("forged");
 });
 
 test("a build shows its progress, and its failure", async ({ ui, model, wadi }) => {
