@@ -84,10 +84,14 @@ impl Work<'_> {
 /// Makes paths relative to the project, and drops colours and the stack frames of the tools themselves.
 fn tidy(output: &str) -> String {
     static NOISE: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
-        let pattern = r"(?m-u)\x1b\[[0-9;]*[A-Za-z]|^[ \t]+at [^\n]*(?:/node_modules/|\(native:|\(unknown)[^\n]*\n?|(^|[ (\[\x22'`])(?:file://)?/project/";
-        regex::bytes::Regex::new(pattern).expect("a valid pattern")
+        let colour = r"\x1b\[[0-9;]*[A-Za-z]";
+        let frame = r"^[ \t]+at [^\n]*(?:/node_modules/|\(native:|\(unknown)[^\n]*\n?";
+        // bun quotes the lines that threw, which for this error are Vite's.
+        let quote = r"(?:^ *\d+ \| [^\n]*\n)+ *\^\n(error: Build failed with)";
+        let root = r#"(^|[ (\["'`])(?:file://)?/project/"#;
+        regex::bytes::Regex::new(&format!("(?m-u){colour}|{frame}|{quote}|{root}")).expect("a valid pattern")
     });
-    let tidied = NOISE.replace_all(output.as_bytes(), &b"$1"[..]);
+    let tidied = NOISE.replace_all(output.as_bytes(), &b"$1$2"[..]);
     String::from_utf8_lossy(&tidied).replace(RegistryProxy::URL, "registry:")
 }
 
@@ -99,5 +103,7 @@ mod tests {
     fn a_message_keeps_what_is_about_the_project() {
         let output = "\x1b[31merror\x1b[0m in /project/app/project/a.ts:1\n    at run (/node_modules/vite/x.js:1:2)\n    at /project/vite.config.ts:3:4";
         assert_eq!(tidy(output), "error in app/project/a.ts:1\n    at vite.config.ts:3:4");
+        let output = "141 | }\n142 | new Error(summary);\n      ^\nerror: Build failed with 1 error:\n 1 | mine";
+        assert_eq!(tidy(output), "error: Build failed with 1 error:\n 1 | mine");
     }
 }

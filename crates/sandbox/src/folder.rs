@@ -129,11 +129,12 @@ impl Folder {
         walk(folder.as_fd(), &mut PathBuf::new(), 0, &mut visit)
     }
 
-    /// Bytes on disk. An empty file counts too, so that the number of files is bounded.
+    /// Bytes on disk, with hard links sharing theirs. An empty file counts too, so that the number of files is bounded.
     pub fn disk_usage(&self) -> Result<u64> {
         let mut total = 0;
         self.walk("", |found| {
-            total += (found.stat.st_blocks as u64 * 512).max(4096);
+            let names = if found.is_dir() { 1 } else { (found.stat.st_nlink as usize).max(1) };
+            total += (found.stat.st_blocks as u64 * 512 / names as u64).max(4096);
             Ok(true)
         })?;
         Ok(total)

@@ -8,12 +8,12 @@ use std::{
 };
 
 use bytes::Bytes;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use http::{HeaderValue, Method, Request, Response, StatusCode, header};
-use http_body_util::{BodyExt, Limited};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use reqwest::Body;
-use tokio::{net::TcpListener, sync::Semaphore, task::JoinSet};
+use tokio::{net::TcpListener, task::JoinSet};
 use wadi_error::{Error, Kind, Result, with_causes};
 use wadi_toolchain::{Registry, http_client};
 
@@ -21,8 +21,7 @@ use crate::archives::Archives;
 
 pub(crate) const PORT: u16 = 4873;
 const CONNECTIONS_PER_JOB: usize = 128;
-const LARGEST_MANIFEST: usize = 128 << 20;
-const MANIFESTS_AT_ONCE: usize = 24;
+const LONGEST_FIELD: usize = 64 << 10;
 const SHORT_MANIFEST: &str = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8";
 
 /// Serves packages' manifests and archives. Of a job's request, only the package's name and version go any further.
@@ -34,7 +33,6 @@ struct Upstream {
     archives: Archives,
     /// Made on first use, since loading the system's roots is slow.
     client: OnceLock<reqwest::Result<reqwest::Client>>,
-    manifests: Semaphore,
 }
 
 impl RegistryProxy {
@@ -43,8 +41,7 @@ impl RegistryProxy {
 
     /// Archives are kept in the folder `cache`, which is made on first use.
     pub fn new(registry: Registry, cache: PathBuf) -> Self {
-        let (client, manifests) = (OnceLock::new(), Semaphore::new(MANIFESTS_AT_ONCE));
-        Self(Arc::new(Upstream { registry, archives: Archives::new(cache), client, manifests }))
+        Self(Arc::new(Upstream { registry, archives: Archives::new(cache), client: OnceLock::new() }))
     }
 
     async fn get(&self, path: &str, accept: &'static str) -> Result<reqwest::Response> {
@@ -94,13 +91,9 @@ impl RegistryProxy {
         }
         let accept = request.headers().get(header::ACCEPT).map(HeaderValue::as_bytes).unwrap_or_default();
         let accept = if accept.starts_with(b"application/vnd.npm") { SHORT_MANIFEST } else { "application/json" };
-        let _turn = self.0.manifests.acquire().await.map_err(Error::internal)?;
-        let manifest = Limited::new(Body::from(self.get(path, accept).await?), LARGEST_MANIFEST).collect().await;
-        let manifest = manifest.map_err(|_| Error::unavailable("the registry's answer broke off, or is too large"))?;
-        let manifest =
-            tokio::task::spawn_blocking(|| point_here(&manifest.to_bytes())).await.map_err(Error::internal)?;
+        let manifest = Body::wrap_stream(point_stream_here(self.get(path, accept).await?.bytes_stream()));
         let response = Response::builder().header(header::CONTENT_TYPE, "application/json");
-        response.body(manifest.into()).map_err(Error::internal)
+        response.body(manifest).map_err(Error::internal)
     }
 }
 
@@ -145,6 +138,18 @@ fn classify(path: &str) -> Option<Resource> {
     }
 }
 
+/// A manifest can be of any size, so it is rewritten as it passes, in pieces that end between two fields.
+fn point_stream_here<E>(chunks: impl Stream<Item = Result<Bytes, E>>) -> impl Stream<Item = Result<Bytes, E>> {
+    let mut pending = Vec::new();
+    chunks.map_ok(Some).chain(stream::once(async { Ok(None) })).map_ok(move |chunk| {
+        pending.extend_from_slice(chunk.as_deref().unwrap_or_default());
+        let after_comma = pending.iter().rposition(|&byte| byte == b',').map_or(0, |comma| comma + 1);
+        let may_wait = chunk.is_some() && pending.len() - after_comma < LONGEST_FIELD;
+        let rest = pending.split_off(if may_wait { after_comma } else { pending.len() });
+        point_here(&std::mem::replace(&mut pending, rest))
+    })
+}
+
 /// Points the archives that a manifest names at the proxy, whichever host the registry gave for them.
 fn point_here(manifest: &[u8]) -> Bytes {
     static TARBALL: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
@@ -182,6 +187,17 @@ mod tests {
         ] {
             let pointed = point_here(format!(r#"{{"tarball": "{given}","b":"https://c/d/-/e"}}"#).as_bytes());
             assert_eq!(pointed, format!(r#"{{"tarball":"{}{path}","b":"https://c/d/-/e"}}"#, RegistryProxy::URL));
+        }
+    }
+
+    #[tokio::test]
+    async fn a_manifest_may_arrive_in_pieces_of_any_size() {
+        let version = r#"{"a":"é,","dist":{"tarball":"https://mirror.example/a/-/a-1.tgz"}}"#;
+        let manifest = format!("[{version},{version}]").into_bytes();
+        for size in 1..=manifest.len() {
+            let chunks = manifest.chunks(size).map(|chunk| Ok::<_, Infallible>(Bytes::copy_from_slice(chunk)));
+            let pieces: Vec<_> = point_stream_here(stream::iter(chunks)).try_collect().await.unwrap();
+            assert_eq!(pieces.concat(), point_here(&manifest), "in pieces of {size}");
         }
     }
 }

@@ -116,3 +116,15 @@ async fn a_lock_file_may_be_missing_stale_or_from_another_registry() {
     project.write(&[("local/index.js", "export default 2")]).await;
     assert_eq!(project.deploy().await.get("/").await.unwrap(), "other2");
 }
+
+#[tokio::test]
+async fn a_build_script_may_install_and_run_packages_itself() {
+    let tool = (json!({"name": "tool", "bin": "index.js"}), "#!/usr/bin/env node\nconsole.log('export default 1')");
+    let registry = Registry::start(&[word("word"), tool]).await;
+    let project = using(&registry, "p", "word").await;
+    let build = "npm install && npx tool > one.js";
+    let manifest = json!({"dependencies": {"word": "^1.0.0"}, "scripts": {"build": build}}).to_string();
+    let code = answering("import a from 'word'; import b from './one.js';", "a + b");
+    project.write(&[("package.json", &manifest), ("index.ts", &code)]).await;
+    assert_eq!(project.deploy().await.get("/").await.unwrap(), "word1");
+}

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
 use super::{Project, SITE, answering};
@@ -70,4 +72,34 @@ async fn each_build_starts_from_the_projects_files_and_copies_only_changes() {
     assert_eq!(project.get("/gone").await, None);
     assert_eq!(project.get("/stamp").await.unwrap(), stamp);
     assert_eq!(project.read("src/marked").await, "a");
+}
+
+#[tokio::test]
+async fn whatever_edits_and_builds_did_the_next_build_sees_exactly_the_project() {
+    const PATHS: [&str; 6] = ["a", "a/b", "a/b/c", "b", "b/a", "c/c"];
+    let server = Server::start().await;
+    let project = Project::create(&server, "p", &[SITE, ("src/keep", "")]).await;
+    let mut files = BTreeMap::new();
+    let mut seed = 7_u64;
+    let mut pick = |choices: usize| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (seed >> 33) as usize % choices
+    };
+    for round in 0..20 {
+        let path = PATHS[pick(PATHS.len())];
+        let overlaps = |other: &&str| other.starts_with(path) || path.starts_with(other);
+        for (other, _) in files.extract_if(.., |other, _| overlaps(other)) {
+            project.call("delete", json!({"path": format!("src/{other}")})).await.unwrap();
+        }
+        if pick(4) > 0 {
+            files.insert(path, round);
+            project.write(&[(&format!("src/{path}"), &round.to_string())]).await;
+        }
+        let harm = ["rm -rf", "chmod 0", "ln -sfn /tmp", "mkdir -p", "mkfifo", "truncate -s 1"][pick(6)];
+        let list = "mkdir dist; cd src; (grep -R . | sort; find . ! -type d ! -type f) > ../dist/seen";
+        project.set_build_script(&format!("{list}; {harm} {}; true", PATHS[pick(PATHS.len())])).await;
+
+        let expected: String = files.iter().map(|(path, content)| format!("{path}:{content}\n")).collect();
+        assert_eq!(project.deploy().await.get("/seen").await.unwrap(), expected, "round {round}");
+    }
 }
