@@ -60,9 +60,9 @@ pub struct Rewound {
 
 impl Chats {
     pub fn install(actors: &Actors, catalog: Arc<Catalog>, files: Files, models: Models) -> Result<Self> {
-        let (prompts, (draining, turns)) = (Prompts::new(&catalog), Default::default());
+        let (prompts, (draining, turns, delta_lanes)) = (Prompts::new(&catalog), Default::default());
         let tally = Tally::connect(actors, catalog.meter());
-        let services = Arc::new(Services { catalog, files, models, prompts, draining, turns });
+        let services = Arc::new(Services { catalog, files, models, prompts, draining, turns, delta_lanes });
         actors.register::<Chat>(services.clone());
         actors.register::<Index>(());
         Ok(Self { actors: actors.clone(), services, tally })

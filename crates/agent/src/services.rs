@@ -6,7 +6,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use wadi_catalog::Catalog;
 use wadi_files::Files;
 
-use crate::{Models, prompt::Prompts};
+use crate::{Models, prompt::Prompts, turn::DeltaLanes};
 
 pub struct Services {
     pub catalog: Arc<Catalog>,
@@ -16,4 +16,5 @@ pub struct Services {
     /// Fires when the server is about to exit. Turns then pause before their next step.
     pub draining: CancellationToken,
     pub turns: TaskTracker,
+    pub delta_lanes: DeltaLanes,
 }

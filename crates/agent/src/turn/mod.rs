@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use wadi_error::Error;
 
 use self::context::Context;
-pub use self::live::Live;
+pub use self::live::{DeltaLanes, Live};
 use crate::{
     entry::Entry,
     models::Book,
@@ -114,7 +114,7 @@ impl Turn {
                 outcome = work => Ok(outcome),
             }
         };
-        self.live.during(&self.session.cx, raced).await
+        self.live.during(&self.session, raced).await
     }
 
     async fn take_steering(&mut self) -> Flow {

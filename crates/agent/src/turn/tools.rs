@@ -109,7 +109,7 @@ impl Turn {
                 () = self.session.services.draining.cancelled(), if first.name == RunAgent::NAME => Err(Halt::Draining),
             }
         };
-        self.live.during(&self.session.cx, work).await
+        self.live.during(&self.session, work).await
     }
 
     async fn invoke(&self, message: u64, tool_call: &ToolCall) -> Outcome {
