@@ -3,6 +3,7 @@
 mod call;
 mod chat;
 mod doctor;
+mod eval;
 mod exec;
 mod link;
 mod methods;
@@ -39,6 +40,8 @@ pub enum Command {
     Usage(usage::Usage),
     /// Print a new link that signs a browser in
     Link,
+    /// Measure a model on a suite of tasks
+    Eval(eval::Eval),
     /// Check that this machine can run scripts, builds and apps
     Doctor(doctor::Doctor),
 }
@@ -56,6 +59,7 @@ impl Command {
                 Self::Call(call) => call.run().await,
                 Self::Methods(methods) => methods.run().await,
                 Self::Usage(usage) => usage.run().await,
+                Self::Eval(eval) => eval.run().await,
                 Self::Link => link::run().await,
                 Self::Doctor(doctor) => doctor.run().await,
             }
