@@ -41,7 +41,8 @@ impl Engine {
     pub fn new() -> Result<Self> {
         let prelude = source::strip_types(PRELUDE)?.code;
         let runtime = Runtime::new_with_alloc(memory::Budgeted).map_err(Error::internal)?;
-        runtime.set_max_stack_size(4 * MIB);
+        // About as deep as Node goes, within the usual 8 MiB.
+        runtime.set_max_stack_size(7 * MIB);
         runtime.set_host_promise_rejection_tracker(Some(Box::new(event_loop::track_rejection)));
         let context = Box::leak(Box::new(Context::full(&runtime).map_err(Error::internal)?));
         // SAFETY: the context is never freed, and this process has one thread, so it needs no lock.

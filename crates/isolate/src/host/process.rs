@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::{Buf, Bytes};
 use rustix::buffer::spare_capacity;
@@ -19,6 +19,11 @@ use crate::limits::{MIB, VALUE};
 use crate::protocol;
 
 const READ_SIZE: usize = 4096;
+/// A script in a loop of calls sends the next one sooner than this thread could fall asleep and be woken. So after an
+/// answer, the thread looks for it for this long first.
+const SPIN: Duration = Duration::from_micros(30);
+/// After looking in vain, it doesn't for this many answers.
+const SPIN_PAUSE: u8 = 16;
 
 /// Dropping it kills the process.
 pub struct Process {
@@ -30,6 +35,8 @@ pub struct Process {
     unsent: VecDeque<Bytes>,
     received: Vec<u8>,
     consumed: usize,
+    spin_until: Option<Instant>,
+    spin_pause: u8,
 }
 
 impl Process {
@@ -42,6 +49,8 @@ impl Process {
             unsent: VecDeque::new(),
             received: Vec::new(),
             consumed: 0,
+            spin_until: None,
+            spin_pause: 0,
         }
     }
 
@@ -57,6 +66,11 @@ impl Process {
     pub fn send(&mut self, frame: Bytes) -> Result<()> {
         self.unsent.push_back(frame);
         self.flush()
+    }
+
+    pub fn expect_quick_reply(&mut self) {
+        self.spin_pause = self.spin_pause.saturating_sub(1);
+        self.spin_until = (self.spin_pause == 0).then(|| Instant::now() + SPIN);
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -86,8 +100,14 @@ impl Process {
             self.received.reserve(wanted.max(READ_SIZE) - self.received.len());
             self.flush()?;
             match net::recv(&self.socket, spare_capacity(&mut self.received), RecvFlags::DONTWAIT) {
-                Ok((1.., _)) => {}
-                Err(Errno::AGAIN) => self.ready().await?,
+                Ok((1.., _)) => self.spin_until = None,
+                Err(Errno::AGAIN) if self.spin_until.is_some_and(|until| Instant::now() < until) => {}
+                Err(Errno::AGAIN) => {
+                    if self.spin_until.take().is_some() {
+                        self.spin_pause = SPIN_PAUSE;
+                    }
+                    self.ready().await?;
+                }
                 _ => return Err(died()),
             }
         }

@@ -60,7 +60,18 @@ pub async fn run(
         script.logs.push(format!("[warn] These calls were cut off, and may have taken effect: {}", methods.join(", ")));
         let _ = tokio::time::timeout(WIND_DOWN, script.calls.count()).await;
     }
-    result
+    result.map_err(|error| with_hint(error, &call))
+}
+
+/// Models call their own tools by bare name, and forget that a script can't.
+fn with_hint(error: Error, call: &Call) -> Error {
+    let undefined = error.message.strip_prefix("ReferenceError: ").and_then(|rest| rest.split_once(" is not defined"));
+    match undefined.filter(|(name, _)| call.catalog.methods().any(|method| method.name == *name)) {
+        Some((name, lines)) => {
+            Error::script(format!("ReferenceError: {name} is not defined. Call it as `tools.{name}`{lines}"))
+        }
+        None => error,
+    }
 }
 
 fn stopped() -> Error {
@@ -112,25 +123,26 @@ impl<Pending: Future<Output = Answer>> Script<'_, Pending> {
                 }
             }));
             tokio::select! {
-                biased;
-                Some(answer) = self.calls.next() => {
-                    self.used.running.remove(&answer.id);
-                    self.process.send(answer.frame.into())?;
-                }
-                Some(()) = alarm => {
-                    self.alarm = None;
-                    let wake = Input::Wake.encode();
-                    if !self.process.is_unsent(&wake) {
-                        self.process.send(wake.into())?;
-                    }
-                }
-                received = self.process.receive() => {
-                    received?;
-                    if let Some(result) = self.take_frame(&answer)? {
-                        return Ok(result);
-                    }
-                }
-            }
+                            biased;
+                            Some(answer) = self.calls.next() => {
+                                self.used.running.remove(&answer.id);
+                                self.process.send(answer.frame.into())?;
+            self.process.expect_quick_reply();
+                            }
+                            Some(()) = alarm => {
+                                self.alarm = None;
+                                let wake = Input::Wake.encode();
+                                if !self.process.is_unsent(&wake) {
+                                    self.process.send(wake.into())?;
+                                }
+                            }
+                            received = self.process.receive() => {
+                                received?;
+                                if let Some(result) = self.take_frame(&answer)? {
+                                    return Ok(result);
+                                }
+                            }
+                        }
         }
     }
 

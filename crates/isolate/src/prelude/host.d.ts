@@ -33,7 +33,7 @@ declare const host: {
   digest(hash: string, data: Uint8Array): Uint8Array;
   hmac(hash: string, key: Uint8Array, data: Uint8Array): Uint8Array;
 
-  canonicalLocale(tag: string): string;
+  supportedLocale(tag: string): string | undefined;
   timeZoneName(name: string): string;
   numberFormat: Maker<Format<number | string> & { fractionDigits?: [number, number] }>;
   dateFormat: Maker<Format<number>>;

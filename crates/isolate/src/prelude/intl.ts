@@ -4,14 +4,14 @@
   type Options = Record<string, unknown>;
   type Locales = string | string[] | undefined;
 
-  const canonical = (locales: Locales) => [
-    ...new Set([locales ?? []].flat().map((it) => host.canonicalLocale(`${it}`))),
+  const supported = (locales: Locales) => [
+    ...new Set([locales ?? []].flat().flatMap((it) => host.supportedLocale(`${it}`) ?? [])),
   ];
   const pieces = (pairs: Pair[]) => pairs.map(([type, value]) => ({ type, value }));
   const isSet = (options: Options, names: string[]) => names.some((name) => options[name] !== undefined);
 
   function resolve(locales: Locales, defaults: Options, given: Options = {}): Options {
-    const options: Options = { locale: canonical(locales)[0] ?? "en-US", ...defaults };
+    const options: Options = { locale: supported(locales)[0] ?? "en-US", ...defaults };
     for (const [name, value] of Object.entries(given)) {
       if (value !== undefined && name !== "locale") options[name] = name.endsWith("Digits") ? Number(value) : value;
     }
@@ -104,7 +104,7 @@
       provide(instance, { ...methods, resolvedOptions: () => ({ ...options }) });
       return instance;
     };
-    provide(constructor, { name, supportedLocalesOf: canonical });
+    provide(constructor, { name, supportedLocalesOf: supported });
     return constructor;
   }
 
@@ -168,7 +168,6 @@
       PluralRules: constructorOf("PluralRules", pluralRules),
       ListFormat: constructorOf("ListFormat", listFormat),
       RelativeTimeFormat: constructorOf("RelativeTimeFormat", relativeTimeFormat),
-      getCanonicalLocales: canonical,
     },
   });
 }

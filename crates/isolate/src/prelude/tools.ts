@@ -29,13 +29,14 @@ function method(name: string): (args?: unknown) => Promise<unknown> {
   };
 }
 
+/** The language itself looks for these on any object. */
+const LOOKED_FOR = new Set(["then", "toJSON", "toString", "valueOf"]);
 const methods = new Map<string, unknown>();
 const tools: object = new Proxy(
   {},
   {
-    get(_, name) {
-      // The language itself looks for these on any object.
-      if (typeof name === "symbol" || name === "then" || name === "toJSON") return undefined;
+    get(target, name) {
+      if (typeof name === "symbol" || LOOKED_FOR.has(name)) return Reflect.get(target, name);
       return methods.get(name) ?? methods.set(name, method(name)).get(name);
     },
     ownKeys() {

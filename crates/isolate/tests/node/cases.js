@@ -124,6 +124,12 @@
   const utf8 = (text) => new TextEncoder().encode(text);
   const single = {
     defaults: () => [(1234.5678).toLocaleString(), dates[0].toLocaleString(), [1000, dates[0]].toLocaleString()],
+    unknownLocales: () =>
+      ["default", "xx", [], ["xx", "DE"]].map((locale) => dates[0].toLocaleString(locale, { month: "long" })),
+    deepRecursion: () =>
+      (function depth(n) {
+        return n && 1 + depth(n - 1);
+      })(8000),
     unusualNumbers: () => [NaN, -Infinity, -0, 1e21, 1e-7, 10n ** 25n].map((number) => number.toLocaleString()),
     numberParts: () => Intl.NumberFormat("de", { style: "currency", currency: "EUR" }).formatToParts(-1234.5),
     numberAsCallback: () => [1000, "2000.5"].map(new Intl.NumberFormat().format),

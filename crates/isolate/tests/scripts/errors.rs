@@ -58,6 +58,7 @@ async fn what_is_absent_is_explained() {
         ("\nimport fs from 'fs'", "can't import modules"),
         ("process.env.HOME", "no shell, environment or file system"),
         ("Buffer.from('a')", "Use Uint8Array"),
+        ("await echo({})", "echo is not defined. Call it as `tools.echo`\n    at line 1"),
         ("Object.keys(tools)", "tools.search"),
     ] {
         assert_has(&scripts.error(code).await.message, expected);

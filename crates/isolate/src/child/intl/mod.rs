@@ -7,7 +7,8 @@ mod text;
 
 use std::fmt;
 
-use icu::locale::Locale;
+use icu::locale::TransformResult::Modified;
+use icu::locale::{Locale, LocaleExpander};
 use rquickjs::IntoJs;
 use rquickjs::convert::List;
 use serde::de::DeserializeOwned;
@@ -19,7 +20,7 @@ use super::{Ctx, Function, JsResult, Object, Value, define, range_error};
 type Checked<T> = Result<T, String>;
 
 pub fn install(host: &Object) -> JsResult<()> {
-    define(host, "canonicalLocale", |ctx: Ctx, tag: String| or_throw(&ctx, locale(&tag).map(|it| it.to_string())))?;
+    define(host, "supportedLocale", |ctx: Ctx, tag: String| or_throw(&ctx, supported(&tag)))?;
     define(host, "timeZoneName", |ctx: Ctx, name: String| or_throw(&ctx, date::zone(&name).map(|(name, _)| name)))?;
     constructor(host, "numberFormat", number::formatter)?;
     constructor(host, "dateFormat", date::formatter)?;
@@ -50,6 +51,18 @@ fn without_place(error: &serde_json::Error) -> String {
 
 fn locale(tag: &str) -> Checked<Locale> {
     Locale::try_from_str(tag).map_err(|_| format!("Incorrect locale information provided: {tag:?}"))
+}
+
+/// The tag in its proper form, or nothing if it is well formed but names no known language.
+fn supported(tag: &str) -> Checked<Option<String>> {
+    // JavaScript allows long language names, and "default" is a common way to ask for no locale.
+    if (5..=8).contains(&tag.len()) && tag.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return Ok(None);
+    }
+    let locale = locale(tag)?;
+    let mut likely = locale.id.language.into();
+    let is_known = !locale.id.language.is_unknown() && LocaleExpander::new_extended().maximize(&mut likely) == Modified;
+    Ok(is_known.then(|| locale.to_string()))
 }
 
 fn or_throw<T>(ctx: &Ctx, result: Checked<T>) -> JsResult<T> {
