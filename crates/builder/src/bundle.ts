@@ -32,7 +32,8 @@ const DEFAULT_RULES: Options["rules"] = [
 ];
 
 // CommonJS packages reach Node.js's modules through `require`, which an ES module lacks.
-const REQUIRE = 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire("/");\n';
+const REQUIRE =
+  'import { createRequire as __createRequire } from "node:module"; const require = __createRequire("/");\n';
 
 const options: Options = await Bun.file("/out/options.json").json();
 const locate = (path: string): string => resolve(dirname(options.config), path);
@@ -104,7 +105,13 @@ async function bundle(): Promise<Blob> {
     throw: false,
   });
   const entry = outputs.find(({ kind }) => kind === "entry-point");
-  if (!success || !entry) fail(logs.filter(({ level }) => level === "error").map(describe).join("\n"));
+  if (!success || !entry)
+    fail(
+      logs
+        .filter(({ level }) => level === "error")
+        .map(describe)
+        .join("\n"),
+    );
   return new Blob([needsRequire ? REQUIRE : "", entry]);
 }
 
