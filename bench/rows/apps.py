@@ -84,6 +84,7 @@ def deploy() -> Iterator[Row]:
         return source.replace("</main>", f"<p>round-{number}</p></main>")
 
     with wadi.start() as server, scratch() as folder:
+        stylesheets: set[str] = set()
         server.call("create_project", name="template", template="crud")
         paths = server.call("find", project="template", pattern="**").json()["paths"]
         files = {path: server.client.request("GET", f"/api/v1/projects/template/files/{path}").body for path in paths}
@@ -93,7 +94,9 @@ def deploy() -> Iterator[Row]:
             server.call("create_project", name=project, template="crud")
             server.call("write", project=project, path=page, content=marked(files[page].decode(), number))
             ms = server.call("deploy_project", project=project).ms
-            check(f"round-{number}".encode() in visit(server.port, "/", visitor_headers(server, project)), True)
+            html = visit(server.port, "/", visitor_headers(server, project)).decode()
+            check(f"round-{number}" in html, True)
+            stylesheets.update(re.findall(r"root-[\w-]+\.css", html))
             return ms
 
         def theirs(number: int) -> float:
@@ -110,14 +113,20 @@ def deploy() -> Iterator[Row]:
 
             ms, _ = timed(build)
             check(f"round-{number}" in (project / "build/server/index.js").read_text(), True)
+            stylesheets.update(file.name for file in project.glob("build/client/assets/*.css"))
             return ms
 
         samples = interleave(9, ours, theirs, warm_up=1)
+        check(len(stylesheets), 1)
     yield Row("Deploy the `crud` template, packages cached", "ms", *samples, "bun install and build", 0.834)
 
 
 def dormant() -> Iterator[Row]:
-    """Each round wakes another app. Only the idle time is changed, so that the apps fall asleep sooner."""
+    """Each round wakes another app. Only the idle times are changed, so that the apps fall asleep sooner.
+
+    The peer is spawned as it comes, and so executes itself twice. To spare it that, as Wadi does, run this with
+    GLIBC_TUNABLES=glibc.pthread.rseq=0.
+    """
     rounds = 41
     with wadi.start({"WADI_APP_IDLE_SECONDS": "2", "WADI_ACTOR_IDLE_MS": "2000"}) as server:
         alone = len(family(server.pid))
@@ -146,7 +155,8 @@ def requests() -> Iterator[Row]:
     def rate(port: int, number: int, headers: dict[str, str]) -> float:
         path = f"/round-{number}"
         options = [f"--header={name}: {value}" for name, value in headers.items()]
-        command = ["wrk", "--threads=1", "--connections=32", "--duration=1s", *options, f"http://127.0.0.1:{port}{path}"]
+        url = f"http://127.0.0.1:{port}{path}"
+        command = ["wrk", "--threads=1", "--connections=32", "--duration=1s", *options, url]
         report = subprocess.run(command, check=True, capture_output=True, text=True).stdout
         check(re.findall(r"Non-2xx.*|Socket errors.*", report), [])
         check(json.loads(visit(port, path, headers)), {"app": 0, "path": path})
