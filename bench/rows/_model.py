@@ -14,7 +14,7 @@ import json
 import re
 import sys
 import time
-from typing import cast
+from typing import ClassVar, cast
 
 STEPS = 50
 FILES = 500
@@ -58,7 +58,7 @@ def read(file: int, step: int) -> bytes:
 
 class Connection(asyncio.Protocol):
     first = b""
-    counting: dict["Connection", int] = {}
+    counting: ClassVar[dict["Connection", int]] = {}
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport, self.buffer = cast(asyncio.Transport, transport), bytearray()

@@ -107,11 +107,11 @@ def start_pi(rig: Rig, files: dict[str, str]) -> Iterator[tuple[int, Client]]:
     if int(version[1:].partition(".")[0]) < 22:
         raise RuntimeError(f"{PI} needs Node 22 or later on the PATH, and this is {version}")
     first, port = rig.ask_model("GET", "/first"), free_port()
-    with serving(["node", peers.install("pi") / "server.js", str(port)], port) as pid:
-        with contextlib.closing(Client(port)) as client:
-            prompt = {"system": first["messages"][0]["content"], "tools": [tool["function"] for tool in first["tools"]]}
-            client.post("/setup", {"baseUrl": f"http://127.0.0.1:{rig.model_port}/v1", "files": files, **prompt})
-            yield pid, client
+    script = peers.install("pi") / "server.js"
+    with serving(["node", script, str(port)], port) as pid, contextlib.closing(Client(port)) as client:
+        prompt = {"system": first["messages"][0]["content"], "tools": [tool["function"] for tool in first["tools"]]}
+        client.post("/setup", {"baseUrl": f"http://127.0.0.1:{rig.model_port}/v1", "files": files, **prompt})
+        yield pid, client
 
 
 def cpu_clock_ms(pid: int) -> float:
@@ -187,7 +187,8 @@ def dormant() -> Iterator[Row]:
         for _ in range(count // len(clients)):
             for client in clients:
                 client.send("POST", "/api/v1/chats", b"{}")
-            used.append([client.receive().json()["id"] for client in clients][0])
+            made = [client.receive().json()["id"] for client in clients]
+            used.append(made[0])
             rig.wake_ms(used[-1])
         time.sleep(IDLE_SECONDS + 10)
         megabytes = memory_kb(rig.server.pid) / 1024
@@ -217,7 +218,7 @@ def crowd() -> Iterator[Row]:
         dropped = sum(not is_whole(follower.wait_for_end(), number) for number, follower in enumerate(followers))
     work = f"{count:,} followed chats that stream {_model.DELTAS_A_SECOND} deltas a second"
     yield Row(f"{work}: those dropped or garbled", "chats", [dropped], bound=0)
-    yield Row(f"{work}: waking one more, to its model request", "ms", crowded, alone, "With none", target=1 / 3)
+    yield Row(f"{work}: waking one more, to its model request", "ms", crowded, alone, "With none", target=0.334)
     yield Row(f"{work}: the server's memory", "MB", [megabytes])
 
 
@@ -251,7 +252,7 @@ def long() -> Iterator[Row]:
         long_chat, short_chat = chat_of(10_000), chat_of(200)
         samples = interleave(9, lambda _: open_and_wake(long_chat), lambda _: open_and_wake(short_chat))
     work = "Open a dormant chat of 10,000 messages, and reach its next model request"
-    yield Row(work, "ms", *samples, peer="One of 200", target=2 / 3)
+    yield Row(work, "ms", *samples, peer="One of 200", target=0.67)
 
 
 ROWS = [turn, create, awake, crowd, long, dormant]
