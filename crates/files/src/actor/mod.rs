@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use gix_hash::ObjectId;
+use parking_lot::Mutex;
 use wadi_actor::{Actor, Context, Routes, Storage, sql};
 use wadi_error::{Error, Result};
 
@@ -19,7 +20,7 @@ use crate::{
     Mode, Services, WORKSPACE_PROJECT,
     blobs::Blobs,
     history,
-    search::{self, Index, RuleCache},
+    search::{self, Index, RuleCache, Scanner},
     tree::{Node, Tree},
 };
 
@@ -34,6 +35,8 @@ pub(crate) struct ProjectActor {
     pub blobs: Blobs,
     pub index: Index,
     pub ignore_rules: RuleCache,
+    /// Kept between the turns of a long search, since a regex gets faster as it runs.
+    pub paused_search: Mutex<Option<Arc<Scanner>>>,
     is_live: bool,
     revision: u64,
     collection_due: Option<i64>,
@@ -65,6 +68,7 @@ impl Actor for ProjectActor {
             blobs: Blobs { db: cx.db.clone(), shelf: services.store.shelf(&cx.id) },
             index: Index::load(&cx.db, &tree).await?,
             ignore_rules: RuleCache::default(),
+            paused_search: Mutex::default(),
             is_live: is_live || &*cx.id.key == WORKSPACE_PROJECT,
             stored_at_most: None,
             services,

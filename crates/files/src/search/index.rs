@@ -143,7 +143,7 @@ impl Index {
         let shards: BTreeSet<usize> =
             trigrams.into_iter().filter(|_| *query != Query::ANYTHING).map(segment::shard_of).collect();
         let numbers: Vec<u32> = self.segments.keys().copied().collect();
-        let mut sets = BTreeMap::new();
+        let mut sets = vec![BlobSet::NONE; self.next_number() as usize];
         for page in numbers.chunks((ROWS_PER_QUERY / shards.len().max(1)).max(1)) {
             let keys: Vec<usize> =
                 page.iter().flat_map(|&number| shards.iter().map(move |&shard| shard_key(number, shard))).collect();
@@ -153,7 +153,7 @@ impl Index {
             let rows: HashMap<usize, Bytes> = rows.into_iter().collect();
             for &number in page {
                 let shard = |trigram| rows.get(&shard_key(number, segment::shard_of(trigram))).map(|lists| &lists[..]);
-                sets.insert(number, BlobSet::matching(query, &shard));
+                sets[number as usize] = BlobSet::matching(query, &shard);
             }
         }
         Ok(Candidates { index: self, sets })
@@ -166,14 +166,15 @@ fn shard_key(segment: u32, shard: usize) -> usize {
 
 pub(super) struct Candidates<'a> {
     index: &'a Index,
-    sets: BTreeMap<u32, BlobSet>,
+    /// By segment.
+    sets: Vec<BlobSet>,
 }
 
 impl Candidates<'_> {
     /// Whether the blob has to be scanned.
     pub fn includes(&self, id: &ObjectId) -> bool {
         self.index.places.get(id).is_none_or(|place| match place.nature {
-            Nature::Text => self.sets[&place.segment].contains(place.position.into()),
+            Nature::Text => self.sets[place.segment as usize].contains(place.position.into()),
             Nature::Binary => false,
             Nature::Utf16 => true,
         })

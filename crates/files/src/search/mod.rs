@@ -6,6 +6,7 @@
 mod filter;
 mod index;
 mod indexer;
+mod runs;
 mod scan;
 mod segment;
 mod trigrams;
@@ -22,11 +23,10 @@ use tokio_util::task::AbortOnDropHandle;
 use wadi_actor::{Answer, Context, Routes};
 use wadi_error::{Error, Result};
 
-use self::scan::Scanner;
 pub(crate) use self::{
     filter::{Filter, RuleCache},
     index::Index,
-    scan::{FileHits, Match, Pattern, Report},
+    scan::{FileHits, Match, Pattern, Report, Scanner},
 };
 use crate::{Mode, Project, actor::ProjectActor, blobs::PAGE_BYTES, streams};
 
@@ -147,8 +147,12 @@ impl Answer<Search> for ProjectActor {
         let root = self.resolve(path).await?;
         self.require(&root)?;
         let mut filter = Filter::new(self, &root, glob.as_deref(), !include_ignored)?;
-        let (scanner, query) = streams::blocking(move || Scanner::compile(pattern, allowance.results)).await?;
-        let (scanner, candidates) = (Arc::new(scanner), self.index.candidates(&cx.db, &query).await?);
+        let paused = self.paused_search.lock().take_if(|scanner| scanner.pattern == pattern);
+        let scanner = match paused {
+            Some(scanner) => scanner,
+            None => Arc::new(streams::blocking(move || Scanner::compile(pattern)).await?),
+        };
+        let candidates = self.index.candidates(&cx.db, &scanner.query).await?;
         let files = self.tree.select_from(&root, &first);
         let mut files = files.filter(|(_, node)| node.mode != Mode::Symlink && candidates.includes(&node.id));
 
@@ -170,7 +174,7 @@ impl Answer<Search> for ProjectActor {
                 if batch.is_empty() {
                     break;
                 }
-                let scan = scanner.clone().scan(self.blobs.clone(), batch);
+                let scan = scanner.clone().scan(self.blobs.clone(), batch, allowance.results);
                 scanning.push_back(AbortOnDropHandle::new(tokio::spawn(scan)));
                 batch_bytes = BATCH_BYTES.min(2 * batch_bytes);
                 has_time = started.elapsed() < turn;
@@ -180,6 +184,9 @@ impl Answer<Search> for ProjectActor {
             at_once = BATCHES_AT_ONCE.min(at_once + 1);
         }
         let next = if allowance.is_exceeded { None } else { files.next().map(|(path, _)| path.to_owned()) };
+        if next.is_some() {
+            *self.paused_search.lock() = Some(scanner);
+        }
         Ok(Found { files: found, allowance, next })
     }
 }

@@ -10,14 +10,14 @@ use bstr::ByteSlice;
 use futures::StreamExt;
 use gix_hash::ObjectId;
 use grep_matcher::Matcher;
-use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use wadi_error::{Error, Result};
 
-use super::{Nature, REPLY_BYTES, SNIFFED_BYTES, trigrams::Query};
+use super::{Nature, REPLY_BYTES, SNIFFED_BYTES, runs::RunMatcher, trigrams::Query};
 use crate::{
     blobs::{Blobs, Content},
     streams,
@@ -40,7 +40,7 @@ pub enum Report {
     Count,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pattern {
     pub text: String,
     pub literal: bool,
@@ -80,14 +80,14 @@ pub(crate) struct FileHits {
     pub matches: Vec<Match>,
 }
 
-pub(super) struct Scanner {
-    matcher: RegexMatcher,
-    pattern: Pattern,
-    limit: usize,
+pub(crate) struct Scanner {
+    matcher: RunMatcher,
+    pub(super) pattern: Pattern,
+    pub(super) query: Query,
 }
 
 impl Scanner {
-    pub fn compile(pattern: Pattern, limit: usize) -> Result<(Self, Query)> {
+    pub(super) fn compile(pattern: Pattern) -> Result<Self> {
         if pattern.text.len() > MAX_PATTERN_BYTES {
             return Err(Error::limit(format!("a pattern can't be longer than {MAX_PATTERN_BYTES} bytes")));
         }
@@ -107,11 +107,18 @@ impl Scanner {
             .line_terminator(Some(b'\n'))
             .dfa_size_limit(32 << 20);
         let matcher = builder.build(&regex).map_err(|error| wrong(&error))?;
-        Ok((Self { matcher, pattern, limit }, Query::of(&syntax)))
+        let query = Query::of(&syntax);
+        let run_length = syntax.properties().minimum_len().filter(|_| query == Query::ANYTHING).unwrap_or(0);
+        Ok(Self { matcher: RunMatcher::new(matcher, run_length), pattern, query })
     }
 
     /// Scans files in order, and stops once it has more than a reply can hold.
-    pub async fn scan(self: Arc<Self>, blobs: Blobs, files: Vec<(String, ObjectId)>) -> Result<Vec<FileHits>> {
+    pub(super) async fn scan(
+        self: Arc<Self>,
+        blobs: Blobs,
+        files: Vec<(String, ObjectId)>,
+        limit: usize,
+    ) -> Result<Vec<FileHits>> {
         let (paths, ids): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         let contents = blobs.contents(&ids).await?;
         let abandoned = CancellationToken::new();
@@ -123,6 +130,7 @@ impl Scanner {
                 searcher.before_context(self.pattern.context).after_context(self.pattern.context).build();
             let mut sink = Hits {
                 scanner: &self,
+                limit,
                 files: Vec::new(),
                 path: String::new(),
                 before: VecDeque::new(),
@@ -153,6 +161,7 @@ impl Scanner {
 
 struct Hits<'a> {
     scanner: &'a Scanner,
+    limit: usize,
     files: Vec<FileHits>,
     /// The file being searched.
     path: String,
@@ -163,7 +172,7 @@ struct Hits<'a> {
 
 impl Hits<'_> {
     fn is_full(&self) -> bool {
-        self.results > self.scanner.limit || self.bytes > REPLY_BYTES
+        self.results > self.limit || self.bytes > REPLY_BYTES
     }
 
     fn search(&mut self, searcher: &mut Searcher, head: &[u8], rest: Option<impl Read>) -> io::Result<()> {

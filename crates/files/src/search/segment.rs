@@ -31,7 +31,7 @@ pub(super) fn shard_of(trigram: Trigram) -> usize {
 pub(super) struct BlobSet([u8; BITMAP_BYTES]);
 
 impl BlobSet {
-    const NONE: Self = Self([0; BITMAP_BYTES]);
+    pub const NONE: Self = Self([0; BITMAP_BYTES]);
     const ALL: Self = Self([u8::MAX; BITMAP_BYTES]);
 
     pub fn contains(&self, position: usize) -> bool {

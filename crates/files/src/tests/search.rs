@@ -238,9 +238,15 @@ async fn results_on_our_own_source_are_ripgreps() {
     shell(folder.path(), &format!("cp -r '{}/..'/*/src --backup=numbered .", env!("CARGO_MANIFEST_DIR")));
     import(&fixture, folder.path()).await;
     index(&fixture, 1).await;
-    for pattern in
-        ["ProjectActor", r"fn \w+_bytes\(", "(?i)workspace_?ID", r"^\s*//!.*\.$", r"[A-Z]{4}_[A-Z]{5}\b", "…|€"]
-    {
+    for pattern in [
+        "ProjectActor",
+        r"fn \w+_bytes\(",
+        "(?i)workspace_?ID",
+        r"^\s*//!.*\.$",
+        r"[A-Z]{4}_[A-Z]{5}\b",
+        "[a-z_]{22}",
+        "…|€",
+    ] {
         let found = fixture.on_p("grep", json!({"pattern": pattern, "limit": 100_000})).await.unwrap();
         let places = found["matches"]
             .as_array()
