@@ -1,10 +1,10 @@
 //! Opening rusqlite connections, and moving our values in and out of them.
 
-use std::path::Path;
+use std::{ffi::c_void, path::Path, sync::Once};
 
 use bytes::Bytes;
 use rusqlite::{
-    Connection, ErrorCode, OpenFlags, ToSql,
+    Connection, ErrorCode, OpenFlags, ToSql, ffi,
     types::{Assign, ValueRef},
 };
 use wadi_error::Error;
@@ -13,7 +13,18 @@ use crate::Value;
 
 const CACHED_STATEMENTS: usize = 64;
 
+/// By default SQLite sets aside 20 pages and 48 KB of small blocks for each connection, which most actors never fill.
+fn allocate_on_demand() {
+    static ONCE: Once = Once::new();
+    // SAFETY: the arguments are those that each option takes, and every connection is opened after this has ended.
+    ONCE.call_once(|| unsafe {
+        ffi::sqlite3_config(ffi::SQLITE_CONFIG_PAGECACHE, std::ptr::null_mut::<c_void>(), 0, 0);
+        ffi::sqlite3_config(ffi::SQLITE_CONFIG_LOOKASIDE, 0, 0);
+    });
+}
+
 pub(super) fn open_writer(path: &Path, is_new: bool) -> rusqlite::Result<Connection> {
+    allocate_on_demand();
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     if is_new {
