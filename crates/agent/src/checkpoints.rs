@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use wadi_actor::WorkspaceId;
 use wadi_catalog::Call;
 use wadi_error::{Context, Kind, Result};
-use wadi_files::{Change, Files, history::Author};
+use wadi_files::{Files, history::Author};
 
 use crate::{entry::Entry, session::Session, state::TurnState, text::abridged, transcript};
 
@@ -113,18 +113,12 @@ pub async fn restore(files: &Files, call: &Call, checkpoints: BTreeMap<String, O
             Some(to) => {
                 call.invoke("revert_project", &json!({ "project": project, "commit": to }).to_string()).await.map(drop)
             }
-            None => empty(files, call.workspace(), &project).await,
+            None => files.project(call.workspace(), &project)?.revert_to_start(&Author::agent()).await.map(drop),
         };
         reverted.context(format!("can't restore the project {project}; rewind without the files instead"))?;
         restored.push(project);
     }
     Ok(restored)
-}
-
-async fn empty(files: &Files, workspace: &WorkspaceId, name: &str) -> Result<()> {
-    let project = files.project(workspace, name)?;
-    project.write(project.list().await?.into_iter().map(|entry| Change::delete(entry.path)).collect()).await?;
-    commit(files, workspace, name, "Rewind the chat to before these files").await.map(drop)
 }
 
 /// Commits whatever is uncommitted. Returns the newest commit, if the project has any.

@@ -1,18 +1,20 @@
 //! Makes the project's files follow main to another tree, for a push or a revert.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use gix_hash::ObjectId;
-use gix_object::tree::EntryKind;
+use gix_object::{Kind, tree::EntryKind};
 use serde::{Deserialize, Serialize};
 use wadi_actor::{Context, Handle, Statement, sql};
 use wadi_error::{Error, Result};
 
 use super::{
-    Author, Reader,
-    commit::{Commit, Committed, advance_main, is_gitignore},
+    Author, Reader, Stored,
+    commit::{Commit, advance_main},
+    editor::Editor,
+    ignores::{Ignores, is_gitignore},
     parse_commit,
-    store::PAGE_BYTES,
+    store::{PAGE_BYTES, Store, insert_object},
     trees::Item,
 };
 use crate::{Blob, Mode, Project, actor::ProjectActor, path, tree};
@@ -21,7 +23,11 @@ use crate::{Blob, Mode, Project, actor::ProjectActor, path, tree};
 const BLOBS_AT_ONCE: usize = 256;
 
 /// The files to write and delete, known to overwrite no uncommitted work.
-pub(super) struct Checkout(Vec<(String, Option<Item>)>);
+pub(super) struct Checkout {
+    changes: Vec<(String, Option<Item>)>,
+    /// Paths that differ in the new tree, but stay as they are, as uncommitted work.
+    kept: Vec<String>,
+}
 
 impl ProjectActor {
     /// Uncommitted work elsewhere in the project is left as it is. `advice` says what to do about any in the way.
@@ -60,7 +66,37 @@ impl ProjectActor {
                 return Err(in_the_way(other));
             }
         }
-        Ok(Checkout(plan))
+        Ok(Checkout { changes: plan, kept: Vec::new() })
+    }
+
+    /// A file that is in no commit, such as `.env`, and that the plan would strip of its rule in `.gitignore`.
+    /// The next commit, which nobody need ask for, would take it.
+    pub(super) async fn exposed_by(
+        &self,
+        store: &Store,
+        reader: &mut Reader,
+        plan: &Checkout,
+        new: ObjectId,
+    ) -> Result<Option<String>> {
+        if !plan.changes.iter().any(|(path, _)| is_gitignore(path)) {
+            return Ok(None);
+        }
+        let mut paths = BTreeSet::from_iter(store.paths("git_ignored").await?);
+        paths.extend(store.paths("changed").await?);
+        for (path, _) in &plan.changes {
+            paths.remove(path);
+        }
+        let (mut now, mut after) = (Ignores::now(self), Ignores::after(self, &plan.changes));
+        let mut committed = Editor::new(Some(new));
+        for path in paths.iter().filter(|path| self.tree.get(path).is_some()) {
+            if now.cover(reader, path).await?
+                && !after.cover(reader, path).await?
+                && committed.get(reader, &path::to_bytes(path)).await?.is_none()
+            {
+                return Ok(Some(path.clone()));
+            }
+        }
+        Ok(None)
     }
 
     /// Changes the files and runs `batch` in one transaction.
@@ -71,17 +107,18 @@ impl ProjectActor {
         plan: Checkout,
         mut batch: Vec<Statement>,
     ) -> Result<()> {
-        let ids: Vec<_> = plan.0.iter().filter_map(|(_, item)| item.map(|item| item.id)).collect();
+        let ids: Vec<_> = plan.changes.iter().filter_map(|(_, item)| item.map(|item| item.id)).collect();
         let mut sizes = self.unpack_blobs(cx, reader, &ids).await?.into_iter();
 
         // Otherwise the next commit would look at each of these paths, to find that it is committed.
         if cx.db.first::<bool>(sql!("SELECT true FROM changed LIMIT 1")).await?.is_none() {
             batch.push(sql!("DELETE FROM changed"));
         }
-        if plan.0.iter().any(|(path, _)| is_gitignore(path)) {
-            batch.push(sql!("INSERT OR IGNORE INTO changed SELECT path FROM git_ignored"));
+        batch.extend(plan.kept.iter().map(|path| sql!("INSERT OR IGNORE INTO changed (path) VALUES (?)", path)));
+        if plan.changes.iter().any(|(path, _)| is_gitignore(path)) {
+            batch.push(sql!("INSERT OR IGNORE INTO changed (path) SELECT path FROM git_ignored"));
         }
-        let files = plan.0.into_iter().map(|(path, item)| {
+        let files = plan.changes.into_iter().map(|(path, item)| {
             let file = item.and_then(|Item { kind, id }| {
                 let mode = match kind {
                     EntryKind::BlobExecutable => Mode::Executable,
@@ -124,44 +161,76 @@ impl ProjectActor {
     }
 }
 
+/// Where main is after a revert.
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Reverted {
+    /// The id of the newest commit. Null only if the project has never had a file.
+    pub commit: Option<String>,
+    /// False if there was nothing to change, and `commit` was there already.
+    pub created: bool,
+    /// The .gitignore files that were left as they are, because they keep files of the project out of commits.
+    pub kept: Vec<String>,
+}
+
 impl Project {
     /// Makes a new commit with the files of `revision`, after committing what was uncommitted.
-    pub async fn revert(&self, revision: &str, author: &Author) -> Result<Committed> {
-        self.call(Revert { revision: revision.to_owned(), author: author.clone() }).await
+    pub async fn revert(&self, revision: &str, author: &Author) -> Result<Reverted> {
+        self.call(Revert { revision: Some(revision.to_owned()), author: author.clone() }).await
+    }
+
+    /// Like [`Project::revert`], to the time before the first commit.
+    pub async fn revert_to_start(&self, author: &Author) -> Result<Reverted> {
+        self.call(Revert { revision: None, author: author.clone() }).await
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Revert {
-    revision: String,
+    revision: Option<String>,
     author: Author,
 }
 
 impl Handle<Revert> for ProjectActor {
-    type Reply = Committed;
+    type Reply = Reverted;
 
-    async fn handle(&mut self, cx: &Context, Revert { revision, author }: Revert) -> Result<Committed> {
+    async fn handle(&mut self, cx: &Context, Revert { revision, author }: Revert) -> Result<Reverted> {
         let store = self.history(cx)?;
-        let mut reader = store.reader();
+        let (mut reader, mut batch) = (store.reader(), Vec::new());
         // Before anything is committed, so that `HEAD` means what the caller saw.
-        let target = store.resolve(&mut reader, &revision).await?;
-        let short = target.id.to_hex_with_len(10).to_string();
-        let message = format!("Save work before reverting to {short}");
+        let (target, name, summary) = match revision {
+            Some(revision) => {
+                let node = store.resolve(&mut reader, &revision).await?;
+                let content = reader.read(node.id).await?;
+                let subject = parse_commit(&content, |commit| Ok(commit.message_summary().to_string()))?;
+                let summary = format!("{subject:.100}\n\nThis restores the files of commit {}.", node.id);
+                (node.tree, node.id.to_hex_with_len(10).to_string(), summary)
+            }
+            None => {
+                let empty = Stored::new(Kind::Tree, b"")?;
+                reader.unsaved.insert(empty.id, empty.clone());
+                batch.push(insert_object(empty.clone(), 0));
+                (empty.id, "the start".into(), "No files".into())
+            }
+        };
+        let message = format!("Save work before reverting to {name}");
         let saved = self.handle(cx, Commit { message, author: author.clone() }).await?;
+        let Some(head) = store.head().await?.filter(|head| head.tree != target) else {
+            return Ok(Reverted { commit: saved.commit, created: saved.created, kept: Vec::new() });
+        };
 
-        let head = store.head().await?;
-        let tree = head.as_ref().map(|head| head.tree);
-        if tree == Some(target.tree) {
-            return Ok(saved);
-        }
         let advice = ".gitignore keeps that file out of commits, so move or delete it first";
-        let plan = self.plan_checkout(&mut reader, tree, target.tree, advice).await?;
-        let subject = parse_commit(&reader.read(target.id).await?, |commit| Ok(commit.message_summary().to_string()))?;
-        let message = format!("Revert to {short}: {subject:.100}\n\nThis restores the files of commit {}.", target.id);
+        let mut plan = self.plan_checkout(&mut reader, Some(head.tree), target, advice).await?;
+        if self.exposed_by(&store, &mut reader, &plan, target).await?.is_some() {
+            let left_out = store.paths("git_ignored").await?;
+            let left_out = left_out.iter().filter(|path| self.tree.get(path).is_some());
+            let above: HashSet<_> = left_out.flat_map(|path| path::folders(path)).chain([""]).collect();
+            let guards = |path: &str| is_gitignore(path) && above.contains(path::split(path).0);
+            plan.kept = plan.changes.extract_if(.., |(path, _)| guards(path)).map(|(path, _)| path).collect();
+        }
 
-        let mut batch = Vec::new();
-        let commit = advance_main(&mut batch, head.as_ref(), target.tree, &message, &author)?;
+        let commit = advance_main(&mut batch, Some(&head), target, &format!("Revert to {name}: {summary}"), &author)?;
+        let kept = plan.kept.clone();
         self.check_out(cx, &mut reader, plan, batch).await?;
-        Ok(Committed { commit: Some(commit.to_string()), created: true })
+        Ok(Reverted { commit: Some(commit.to_string()), created: true, kept })
     }
 }

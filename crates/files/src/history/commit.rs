@@ -3,17 +3,18 @@
 use gix_hash::ObjectId;
 use gix_object::{Kind, tree::EntryKind};
 use serde::{Deserialize, Serialize};
-use wadi_actor::{Context, Handle, Statement, WorkspaceId, now_ms, sql};
+use wadi_actor::{Context, Handle, Statement, now_ms, sql};
 use wadi_catalog::{Caller, Principal};
 use wadi_error::{Context as _, Error, Result};
 
 use super::{
     MAIN, Node, Reader, Ref, Stored, check_name,
     editor::Editor,
+    ignores::{Ignores, is_gitignore},
     store::{PAGE_IDS, Store, insert_node, insert_object, pin_blobs, set_ref},
     trees::Item,
 };
-use crate::{Files, Mode, Project, actor::ProjectActor, path, search::Filter};
+use crate::{Mode, Project, actor::ProjectActor, path};
 
 const MAX_MESSAGE_BYTES: usize = 100_000;
 
@@ -46,32 +47,13 @@ impl From<&Caller> for Author {
     }
 }
 
-/// Where main is after a commit or a revert.
+/// Where main is after a commit.
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Committed {
     /// The id of the newest commit. Null only if the project has never had a file.
     pub commit: Option<String>,
     /// False if there was nothing to change, and `commit` was there already.
     pub created: bool,
-}
-
-impl Files {
-    /// Commits every change in a project. Returns the new commit's id, or `None` if nothing had changed.
-    pub async fn commit(
-        &self,
-        workspace: &WorkspaceId,
-        project: &str,
-        message: &str,
-        author: &Author,
-    ) -> Result<Option<String>> {
-        let Committed { commit, created } = self.project(workspace, project)?.commit(message, author).await?;
-        Ok(commit.filter(|_| created))
-    }
-
-    /// The id of the newest commit on main, if there is one.
-    pub async fn head(&self, workspace: &WorkspaceId, project: &str) -> Result<Option<String>> {
-        Ok(self.project(workspace, project)?.repository().resolve(None).await?.map(|head| head.id.to_string()))
-    }
 }
 
 impl Project {
@@ -142,7 +124,7 @@ impl ProjectActor {
         }
 
         let mut editor = Editor::new(head.map(|head| head.tree));
-        let mut rules = Filter::new(self, "", None, true)?;
+        let mut rules = Ignores::now(self);
         let (mut blobs, mut ignored) = (Vec::new(), Vec::new());
         for path in &paths {
             let bytes = path::to_bytes(path);
@@ -152,7 +134,7 @@ impl ProjectActor {
             }
             if let (Some(item), Some(file)) = (now, self.tree.get(path)) {
                 // As in git, a file that is in the history stays in it whatever the rules say.
-                if committed.is_none() && !rules.admits(path).await? {
+                if committed.is_none() && rules.cover(reader, path).await? {
                     ignored.push(path.clone());
                     continue;
                 }
@@ -179,10 +161,6 @@ impl ProjectActor {
         };
         Some(Item { kind, id: file.id })
     }
-}
-
-pub(super) fn is_gitignore(path: &str) -> bool {
-    path::split(path).1 == ".gitignore"
 }
 
 /// Adds to `batch` a commit of `tree`, and moves main to it.

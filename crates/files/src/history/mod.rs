@@ -9,6 +9,7 @@ mod commit;
 mod delta;
 mod editor;
 mod graph;
+mod ignores;
 mod methods;
 mod object;
 mod reader;
@@ -22,11 +23,12 @@ mod transfer;
 mod trees;
 mod update;
 
+pub use checkout::Reverted;
 pub use commit::{Author, Committed};
 pub use delta::Delta;
 pub use graph::{Node, Range};
 pub(crate) use methods::add_methods;
-pub use object::{Form, Header, Stored, check_name, check_object_size, parse_commit};
+pub use object::{Form, Header, Stored, check_name, check_object_size, parse_commit, tag_target};
 pub use reader::Reader;
 pub use refs::{MAIN, Ref, RefUpdate};
 pub use repository::Repository;
@@ -39,7 +41,7 @@ use wadi_error::Result;
 use crate::actor::ProjectActor;
 
 pub(crate) fn routes(routes: &mut Routes<ProjectActor>) {
-    routes.handle::<commit::Commit>().handle::<checkout::Revert>();
+    routes.handle::<commit::Commit>().handle::<checkout::Revert>().handle::<repository::RetireIfUnused>();
     routes.handle::<transfer::BeginTransfer>().handle::<transfer::AddToTransfer>();
     routes.handle::<transfer::DiscardTransfer>().handle::<update::UpdateRefs>();
     routes.answer::<repository::ListRefs>().answer::<repository::DescribeObjects>();

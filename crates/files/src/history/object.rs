@@ -6,7 +6,7 @@ use bstr::{BStr, ByteSlice};
 use bytes::Bytes;
 use flate2::{Compression, bufread::ZlibDecoder, write::ZlibEncoder};
 use gix_hash::ObjectId;
-use gix_object::{CommitRef, Kind, tree::EntryKind};
+use gix_object::{CommitRef, Kind, TagRefIter, tag::ref_iter::Token, tree::EntryKind};
 use gix_validate::path::component::{Mode, Options};
 use serde::{Deserialize, Serialize};
 use wadi_error::{Error, Result};
@@ -87,10 +87,24 @@ pub(super) fn inflate(data: &[u8], size: u64) -> Result<Vec<u8>> {
     Ok(inflated)
 }
 
-/// Parses a commit for `look`. Git, unlike gix, allows one that ends with its headers.
+/// Parses a commit for `look`, without its further headers. Git, unlike gix, allows anything in those, and a commit
+/// that ends with them.
 pub fn parse_commit<T>(content: &[u8], look: impl FnOnce(CommitRef) -> Result<T>) -> Result<T> {
-    let completed = (!content.contains_str("\n\n")).then(|| [content, b"\n"].concat());
-    look(CommitRef::from_bytes(completed.as_deref().unwrap_or(content), SHA1).map_err(Error::invalid)?)
+    let (headers, message) = content.split_once_str("\n\n").unwrap_or((content, b""));
+    let lines: Vec<_> = headers.split_str("\n").collect();
+    let required = lines.iter().position(|line| line.starts_with(b"committer ")).map_or(lines.len(), |last| last + 1);
+    let encoding = lines[required..].iter().find(|line| line.starts_with(b"encoding "));
+    let plain = bstr::join("\n", lines[..required].iter().chain(encoding).copied().chain([&b""[..], message]));
+    look(CommitRef::from_bytes(&plain, SHA1).map_err(Error::invalid)?)
+}
+
+/// What an annotated tag names. The rest of it is of no concern here.
+pub fn tag_target(content: &[u8]) -> Result<(ObjectId, Kind)> {
+    let mut tokens = TagRefIter::from_bytes(content, SHA1);
+    match [tokens.next(), tokens.next(), tokens.next()] {
+        [Some(Ok(Token::Target { id })), Some(Ok(Token::TargetKind(kind))), Some(Ok(Token::Name(_)))] => Ok((id, kind)),
+        _ => Err(Error::invalid("a tag must start with an object, a type and a name")),
+    }
 }
 
 pub fn check_object_size(kind: Kind, size: u64) -> Result<()> {

@@ -5,12 +5,12 @@ use std::io::Cursor;
 use bytes::Bytes;
 use gix_hash::ObjectId;
 use gix_hashtable::HashMap;
-use gix_object::{Kind, TagRef};
+use gix_object::Kind;
 use wadi_error::{Error, Result};
 
 use super::{
     Delta, Form, Node, Repository, Stored,
-    object::{SHA1, inflate},
+    object::{inflate, tag_target},
     store::Store,
 };
 
@@ -107,9 +107,7 @@ impl Reader {
                 return Ok((id, kind));
             }
             tags.push(id);
-            let content = self.read(id).await?;
-            let tag = TagRef::from_bytes(&content, SHA1).map_err(Error::internal)?;
-            (id, kind) = (tag.target(), tag.target_kind);
+            (id, kind) = tag_target(&self.read(id).await?)?;
         }
         Err(Error::limit(format!("tags are nested more than {MAX_NESTED_TAGS} deep")))
     }

@@ -4,11 +4,15 @@ use futures::TryStreamExt;
 use gix_hash::ObjectId;
 use gix_object::Kind;
 use serde::{Deserialize, Serialize};
-use wadi_actor::{ActorId, Answer, Context};
+use wadi_actor::{ActorId, Answer, Context, Handle};
 use wadi_error::Result;
 
 use super::{Header, Node, Reader, Ref, Stored, reader::Source, store::PAGE_IDS};
-use crate::{BlobRef, ByteStream, Project, actor::ProjectActor, blobs};
+use crate::{
+    BlobRef, ByteStream, Project,
+    actor::{ProjectActor, lifecycle::Retire},
+    blobs,
+};
 
 #[derive(Clone)]
 pub struct Repository {
@@ -28,6 +32,11 @@ impl Repository {
 
     pub fn reader(&self) -> Reader {
         Reader::new(Source::Outside(self.clone()))
+    }
+
+    /// Deletes the project, unless it has a file, a branch or a tag.
+    pub async fn delete_if_unused(&self) -> Result<()> {
+        if self.project.call(RetireIfUnused).await? { self.project.actor.destroy().await } else { Ok(()) }
     }
 
     /// Sorted by name.
@@ -76,6 +85,21 @@ impl Repository {
     /// The commit that a revision names or, without one, the newest on main.
     pub async fn resolve(&self, revision: Option<&str>) -> Result<Option<Node>> {
         self.project.ask(Resolve(revision.map(str::to_owned))).await
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct RetireIfUnused;
+
+impl Handle<RetireIfUnused> for ProjectActor {
+    type Reply = bool;
+
+    async fn handle(&mut self, cx: &Context, _: RetireIfUnused) -> Result<bool> {
+        let is_unused = self.tree.len() == 0 && self.history(cx)?.refs().await?.is_empty();
+        if is_unused {
+            self.handle(cx, Retire).await?;
+        }
+        Ok(is_unused)
     }
 }
 

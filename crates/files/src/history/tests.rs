@@ -96,6 +96,53 @@ async fn ignored_files_stay_out_of_commits_and_are_never_overwritten() {
 }
 
 #[tokio::test]
+async fn a_revert_keeps_the_rules_that_hold_a_secret_back() {
+    let fixture = Fixture::new().await;
+    fixture.write(&[("a.txt", "one")]).await;
+    let first = fixture.commit("One").await;
+    fixture.write(&[(".gitignore", ".env"), ("b/.gitignore", "*.log"), ("c/.env", "secret")]).await;
+    let reverted = fixture.on_p("revert_project", json!({ "commit": first })).await.unwrap();
+    assert_eq!(reverted["kept"], json!([".gitignore"]));
+    assert_eq!(fixture.differences(json!({ "from": first })).await, ["added .gitignore"]);
+
+    fixture.project().revert_to_start(&Author::agent()).await.unwrap();
+    assert_eq!(fixture.paths("p").await, [".gitignore", "c/.env"]);
+    fixture.project().write(vec![Change::delete("c/.env")]).await.unwrap();
+    fixture.on_p("revert_project", json!({ "commit": first })).await.unwrap();
+    assert_eq!(fixture.paths("p").await, ["a.txt"]);
+}
+
+#[tokio::test]
+async fn a_commit_leaves_out_what_git_does() {
+    let (fixture, folder) = (Fixture::awake().await, tempfile::tempdir().unwrap());
+    let rules =
+        "\u{FEFF}*.{js,map}\r\n{{x}}\n[[:digit:]]*\n[\nq[\\]]\ntab\t\nend\\ \nout/\n!out/in\n/top\n*.log\n$a\nd/**/z";
+    let names = "a.js,a.{js;map},{{x}},x,1.txt,[,q],tab,end ,out/in,s/out,top,s/top,a.log,s/b.log,s/c.log,$a,a,d/e/f/z";
+    let mut files: Vec<_> = names.split(',').map(|name| (name.replace(';', ","), "")).collect();
+    files.extend([(".gitignore".into(), rules), ("s/.gitignore".into(), "!b.log")]);
+    for (path, content) in files {
+        fixture.write(&[(&path, content)]).await;
+        let path = folder.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, content)).unwrap();
+    }
+    let script = "git init -q . && git -c core.excludesFile=/dev/null add -A && git write-tree";
+    let git = std::process::Command::new("sh").args(["-c", script]).current_dir(folder.path()).output().unwrap();
+    let ours = committed_tree(&fixture.project()).await.unwrap();
+    assert_eq!(ours.to_string(), String::from_utf8_lossy(&git.stdout).trim());
+}
+
+#[tokio::test]
+async fn only_an_unused_project_is_deleted_as_such() {
+    let fixture = Fixture::new().await;
+    fixture.call("create_project", json!({"name": "q"})).await.unwrap();
+    fixture.write(&[("a.txt", "one")]).await;
+    for (name, stays) in [("p", true), ("q", false)] {
+        fixture.project_named(name).repository().delete_if_unused().await.unwrap();
+        assert_eq!(fixture.project_named(name).check_exists().await.is_ok(), stays);
+    }
+}
+
+#[tokio::test]
 async fn commits_are_listed_by_page_and_by_path() {
     let fixture = Fixture::awake().await;
     assert!(fixture.log(json!({})).await.is_empty());

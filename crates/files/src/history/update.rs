@@ -77,7 +77,7 @@ impl Handle<UpdateRefs> for ProjectActor {
                     check_moves_forward(&mut reader, update, policy).await?;
                 }
                 if update.name == MAIN {
-                    checkout = Some(self.follow_main(&mut reader, update, policy).await?);
+                    checkout = Some(self.follow_main(&store, &mut reader, update, policy).await?);
                 }
                 Ok(target)
             };
@@ -116,7 +116,13 @@ impl Handle<UpdateRefs> for ProjectActor {
 
 impl ProjectActor {
     /// What moving main does to the files, unless it would overwrite uncommitted work.
-    async fn follow_main(&self, reader: &mut Reader, update: &RefUpdate, policy: Policy) -> Result<Checkout> {
+    async fn follow_main(
+        &self,
+        store: &Store,
+        reader: &mut Reader,
+        update: &RefUpdate,
+        policy: Policy,
+    ) -> Result<Checkout> {
         let new = update.new.ok_or_else(|| Error::conflict("main holds the project's files, and can't be deleted"))?;
         let old_tree = match update.old {
             Some(old) => Some(reader.node(old).await?.tree),
@@ -124,7 +130,14 @@ impl ProjectActor {
         };
         let new_tree = reader.node(new).await?.tree;
         let advice = format!("{}. If .gitignore names that file, move or delete it instead", policy.advice());
-        self.plan_checkout(reader, old_tree, new_tree, &advice).await
+        let plan = self.plan_checkout(reader, old_tree, new_tree, &advice).await?;
+        match self.exposed_by(store, reader, &plan, new_tree).await? {
+            Some(path) => Err(Error::conflict(format!(
+                "this takes {path:?}, a file that only Wadi has, out of .gitignore, so the next commit would include \
+                 it. Delete that file in Wadi first, or change .gitignore there"
+            ))),
+            None => Ok(plan),
+        }
     }
 }
 

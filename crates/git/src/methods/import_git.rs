@@ -62,13 +62,37 @@ impl Method for ImportGit {
         let address = Address::new(&args.url, args.username, args.token)?;
         let branch = args.branch.as_deref().map(branch_ref).transpose()?;
         let work = async move |git: &Git, call: &Call, address: &Address| {
-            import(git, call, address, &args.project, branch).await
+            let mut created = Created(None);
+            let outcome = import(git, call, address, &args.project, branch, &mut created).await;
+            if let (Some(repository), Err(_)) = (created.0.take(), &outcome) {
+                // The import's own error is the one to report.
+                _ = repository.delete_if_unused().await;
+            }
+            outcome
         };
         self.0.with_host(call, address, work).await
     }
 }
 
-async fn import(git: &Git, call: &Call, address: &Address, project: &str, branch: Option<String>) -> Result<Output> {
+/// The project that an import made for itself, which goes again if the import is stopped.
+struct Created(Option<Repository>);
+
+impl Drop for Created {
+    fn drop(&mut self) {
+        if let Some(repository) = self.0.take() {
+            tokio::spawn(async move { repository.delete_if_unused().await.ok() });
+        }
+    }
+}
+
+async fn import(
+    git: &Git,
+    call: &Call,
+    address: &Address,
+    project: &str,
+    branch: Option<String>,
+    created: &mut Created,
+) -> Result<Output> {
     let repository = git.files.project(call.workspace(), project)?.repository();
     let (exists, ours) = match repository.refs().await {
         Ok(refs) => (true, refs.into_iter().map(|found| (found.name, found.id)).collect()),
@@ -92,6 +116,7 @@ async fn import(git: &Git, call: &Call, address: &Address, project: &str, branch
 
     if !exists {
         call.invoke("create_project", &json!({ "name": project }).to_string()).await?;
+        created.0 = Some(repository.clone());
     }
     call.progress("Checking and storing its history");
     let mut updates = Vec::new();

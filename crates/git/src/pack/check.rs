@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use gix_hash::ObjectId;
 use gix_hashtable::HashMap;
-use gix_object::{CommitRef, Kind, TagRef, TreeRef, tree::EntryKind};
+use gix_object::{CommitRef, Kind, TreeRef, tree::EntryKind};
 use wadi_error::{Error, Result};
-use wadi_files::history::{Node, Repository, check_name, parse_commit};
+use wadi_files::history::{Node, Repository, check_name, parse_commit, tag_target};
 
 const SHA1: gix_hash::Kind = gix_hash::Kind::Sha1;
 
@@ -30,10 +30,7 @@ impl Checker {
             Kind::Blob => Ok(()),
             Kind::Tree => self.tree(content),
             Kind::Commit => parse_commit(content, |commit| self.commit(id, &commit)),
-            Kind::Tag => {
-                let tag = TagRef::from_bytes(content, SHA1).map_err(Error::invalid)?;
-                self.mention(tag.target(), tag.target_kind).map(drop)
-            }
+            Kind::Tag => tag_target(content).and_then(|(target, kind)| self.mention(target, kind).map(drop)),
         }
         .map_err(|error| error.context(format!("{kind} {id}")))
     }

@@ -1,5 +1,6 @@
 use std::collections::{BinaryHeap, HashSet};
 
+use encoding_rs::{Encoding, UTF_8};
 use gix_object::CommitRef;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -107,10 +108,12 @@ async fn follow(reader: &mut Reader, node: &Node, path: &[u8]) -> Result<(bool, 
 
 fn describe(node: &Node, commit: &CommitRef) -> Result<Commit> {
     let author = commit.author().map_err(Error::internal)?;
+    let encoding = commit.encoding.and_then(|label| Encoding::for_label_no_replacement(label)).unwrap_or(UTF_8);
+    let text = |bytes: &[u8]| encoding.decode_without_bom_handling(bytes).0.into_owned();
     Ok(Commit {
         commit: node.id.to_string(),
-        message: commit.message.to_string().trim_end().to_owned(),
-        author: Author { name: author.name.to_string(), email: author.email.to_string() },
+        message: text(commit.message).trim_end().to_owned(),
+        author: Author { name: text(author.name), email: text(author.email) },
         time: jiff::Timestamp::from_second(node.time).unwrap_or_default().to_string(),
         parents: node.parents.iter().map(ToString::to_string).collect(),
     })

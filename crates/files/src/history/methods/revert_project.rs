@@ -3,7 +3,7 @@ use serde::Deserialize;
 use wadi_catalog::{Call, Effect, Method};
 use wadi_error::Result;
 
-use crate::{Files, history::Committed};
+use crate::{Files, history::Reverted};
 
 pub struct RevertProject(pub Files);
 
@@ -24,9 +24,9 @@ impl Method for RevertProject {
     const KEYWORDS: &str = "undo changes reset checkout go back git version";
     const EFFECT: Effect = Effect::Write;
     type Args = Args;
-    type Output = Committed;
+    type Output = Reverted;
 
-    async fn call(&self, call: &Call, args: Args) -> Result<Committed> {
+    async fn call(&self, call: &Call, args: Args) -> Result<Reverted> {
         self.0.project(call.workspace(), &args.project)?.revert(&args.commit, &(&call.caller).into()).await
     }
 }

@@ -128,6 +128,13 @@ async fn the_oddities_of_old_repositories_keep_their_ids() {
     assert_eq!(Repo::cloned(&url, "").head(), commit);
     assert_eq!(read(&server, "padded/a").await.unwrap(), b"text");
     assert_eq!(server.call("list_commits", json!({ "project": "p" })).await["commits"][0]["message"], "");
+
+    let latin = format!("tree {tree}\nparent {commit}\nauthor T <t> 1 +0000\ncommitter T <t> 1 +0000\n");
+    let latin = repo.object("commit", &[latin.as_bytes(), b"encoding ISO-8859-1\nbare\n\ncaf\xE9\n"].concat());
+    let tag = format!("object {latin}\ntype commit\ntag v1\ntagger T <t> 1 +0000\nextra header\n\nOld\n");
+    repo.git(&format!("push {url} {}:refs/tags/v1", repo.object("tag", tag.as_bytes())));
+    let listed = server.call("list_commits", json!({ "project": "p", "from": "v1" })).await;
+    assert_eq!(listed["commits"][0]["message"], "café");
 }
 
 #[tokio::test]

@@ -146,3 +146,18 @@ async fn pushes_at_the_same_time_all_land() {
     clone.fsck();
     assert_eq!(clone.git("show-ref").lines().count(), 4);
 }
+
+#[tokio::test]
+async fn a_push_cannot_take_a_secret_out_of_gitignore() {
+    let (server, url) = start().await;
+    let repo = Repo::init();
+    repo.commit(".gitignore", ".env\n*.log\n");
+    repo.git(&format!("push {url} main"));
+    write(&server, ".env", "secret").await;
+    repo.commit(".gitignore", ".env\n");
+    repo.git(&format!("push {url} main"));
+    repo.commit(".gitignore", "dist\n");
+    repo.fails(&format!("push {url} main"), "out of .gitignore");
+    server.call("delete", json!({ "project": "p", "path": ".env" })).await;
+    repo.git(&format!("push {url} main"));
+}

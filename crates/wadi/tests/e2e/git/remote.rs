@@ -90,5 +90,12 @@ async fn failures_name_their_cause_and_never_the_token() {
             server.try_call(method, json!({ "project": project, "url": url, "token": token })).await.unwrap_err();
         assert!(error.message.contains(cause) && !error.message.contains("s3cret"), "{cause}: {error}");
     }
+    let reserved = target.feed("hash-object -w --stdin", b"text");
+    let entry = format!("120000 blob {}\t.gitmodules\n", String::from_utf8_lossy(&reserved).trim());
+    let tree = String::from_utf8(target.feed("mktree", entry.as_bytes())).unwrap();
+    target.git(&format!("update-ref refs/heads/main {}", target.git(&format!("commit-tree -m Bad {tree}"))));
+    let error =
+        server.try_call("import_git", json!({ "project": "new", "url": url, "token": TOKEN })).await.unwrap_err();
+    assert!(error.message.contains("not allowed"), "{error}");
     assert_eq!(server.try_call("ls", json!({ "project": "new" })).await.unwrap_err().kind, Kind::NotFound);
 }
