@@ -1,4 +1,6 @@
-//! The app actor, which keeps one app's versions and logs.
+//! The app actor, which keeps one app's versions, its logs, and what its migrations said when they ran.
+
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,11 +27,14 @@ impl Actor for AppActor {
         "CREATE TABLE logs (
             id INTEGER PRIMARY KEY, at INTEGER NOT NULL, version INTEGER NOT NULL, level INTEGER NOT NULL,
             message TEXT NOT NULL)",
+        "CREATE TABLE migrations (
+            database_name TEXT NOT NULL, name TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (database_name, name))",
     ]];
     type Env = ();
 
     fn routes(routes: &mut Routes<Self>) {
         routes.handle::<AddVersion>().answer::<ListVersions>().handle::<AppendLogs>().answer::<ReadLogs>();
+        routes.handle::<CompareMigrations>();
     }
 
     async fn wake(_: &Context, (): ()) -> Result<Self> {
@@ -83,6 +88,33 @@ impl Answer<ListVersions> for AppActor {
             deployed_at,
         };
         Ok(cx.db.query(sql!(select, before, limit)).await?.into_iter().map(version).collect())
+    }
+}
+
+/// Remembers the migrations that were just `applied`, and replies with those that have changed since they ran.
+#[derive(Serialize, Deserialize)]
+pub struct CompareMigrations {
+    pub database: String,
+    /// Of every file, by name.
+    pub hashes: BTreeMap<String, Hash>,
+    pub applied: Vec<String>,
+}
+
+impl Handle<CompareMigrations> for AppActor {
+    type Reply = Vec<String>;
+
+    async fn handle(&mut self, cx: &Context, message: CompareMigrations) -> Result<Vec<String>> {
+        let CompareMigrations { database, mut hashes, applied } = message;
+        if !applied.is_empty() {
+            let insert = "INSERT OR REPLACE INTO migrations VALUES (?, ?, ?)";
+            let new = applied.iter().filter_map(|name| hashes.remove_entry(name));
+            let batch: Batch = new.map(|(name, hash)| sql!(insert, &database, name, hash.0)).collect();
+            cx.db.stage(batch).await?;
+        }
+        let select = "SELECT name, hash FROM migrations WHERE database_name = ? ORDER BY name";
+        let ran: Vec<(String, String)> = cx.db.query(sql!(select, database)).await?;
+        let edited = ran.into_iter().filter(|(name, then)| hashes.get(name).is_some_and(|now| now.0 != *then));
+        Ok(edited.map(|(name, _)| name).collect())
     }
 }
 

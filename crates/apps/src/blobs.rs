@@ -15,6 +15,12 @@ use wadi_files::store_error;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Hash(pub String);
 
+impl Hash {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(hex::encode(digest(&SHA256, bytes)))
+    }
+}
+
 /// One workspace's blobs.
 #[derive(Clone)]
 pub struct Blobs {
@@ -29,7 +35,7 @@ impl Blobs {
 
     pub async fn put(&self, bytes: Bytes) -> Result<Hash> {
         let hashed = bytes.clone();
-        let hashing = tokio::task::spawn_blocking(move || Hash(hex::encode(digest(&SHA256, &hashed))));
+        let hashing = tokio::task::spawn_blocking(move || Hash::of(&hashed));
         let hash = hashing.await.map_err(Error::internal)?;
         let path = self.path(&hash);
         match self.store.head(&path).await {

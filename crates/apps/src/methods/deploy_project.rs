@@ -16,8 +16,9 @@ use wadi_files::{Files, history::Author};
 use super::cancellable;
 use crate::{
     Apps,
-    actor::{AddVersion, AppActor},
+    actor::{AddVersion, AppActor, CompareMigrations},
     bindings::d1::{Database, Migrate},
+    blobs::Hash,
     directory::{Change, Directory, Live, Reserve},
     manifest::{AssetTable, Manifest, Program},
     release::Release,
@@ -49,6 +50,14 @@ pub struct Output {
     version: Option<u64>,
     /// The D1 migrations that this deploy applied.
     migrations: Vec<String>,
+    /// What the deploy left undone, and how to put it right.
+    warnings: Vec<String>,
+}
+
+#[derive(Default)]
+struct Migrated {
+    migrations: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Method for DeployProject {
@@ -78,18 +87,25 @@ impl Method for DeployProject {
         let reserve = Reserve { workspace: workspace.clone(), project: project.clone(), dry_run };
         let slug = Directory::of(actors).call(reserve).await?;
         if dry_run {
-            return Ok(Output { url: apps.url(&slug), app: slug, version: None, migrations: Vec::new() });
+            return Ok(Output {
+                url: apps.url(&slug),
+                app: slug,
+                version: None,
+                migrations: Vec::new(),
+                warnings: Vec::new(),
+            });
         }
 
         // Migrations can't be undone, so they come as late as they can.
         let manifest = Manifest { program, assets };
         let (hash, commit) = tokio::try_join!(manifest.store(blobs), self.commit(call, &project, &slug))?;
-        let migrations = self.migrate(call, &slug, std::mem::take(&mut build.config.d1_databases)).await?;
+        let Migrated { migrations, warnings } =
+            self.migrate(call, &slug, std::mem::take(&mut build.config.d1_databases)).await?;
         let version =
             AppActor::of(actors, workspace, &slug).call(AddVersion { manifest: hash.clone(), commit }).await?;
         let release = Release::new(&apps.services, workspace, &slug, version, manifest).with_worker(started);
         apps.router.update(&slug, Change::Live(Live { version, manifest: hash }), Some(release)).await?;
-        Ok(Output { url: apps.url(&slug), app: slug, version: Some(version), migrations })
+        Ok(Output { url: apps.url(&slug), app: slug, version: Some(version), migrations, warnings })
     }
 }
 
@@ -113,16 +129,28 @@ impl DeployProject {
         Ok(project.commit(&format!("Deploy {slug}"), &Author::from(&call.caller)).await?.commit)
     }
 
-    async fn migrate(&self, call: &Call, slug: &str, databases: Vec<D1Database>) -> Result<Vec<String>> {
-        let mut applied = Vec::new();
+    async fn migrate(&self, call: &Call, slug: &str, databases: Vec<D1Database>) -> Result<Migrated> {
+        let mut outcome = Migrated::default();
         for D1Database { name, migrations_table: table, migrations, .. } in databases {
             if !migrations.is_empty() {
                 call.progress(&format!("Migrating the database {name}"));
                 let database = Database::of(&self.apps.services.actors, call.workspace(), slug, &name);
+                let hashes = migrations.iter().map(|file| (file.name.clone(), Hash::of(file.sql.as_bytes()))).collect();
                 let migrated = database.call(Migrate { table, migrations }).await;
-                applied.extend(migrated.context(format!("the database {name:?} was left unchanged"))?);
+                let applied = migrated.context(format!("the database {name:?} was left unchanged"))?;
+                outcome.migrations.extend_from_slice(&applied);
+                let app = AppActor::of(&self.apps.services.actors, call.workspace(), slug);
+                let edited = app.call(CompareMigrations { database: name, hashes, applied }).await?;
+                outcome.warnings.extend(edited.iter().map(|name| edited_too_late(name)));
             }
         }
-        Ok(applied)
+        Ok(outcome)
     }
+}
+
+fn edited_too_late(migration: &str) -> String {
+    format!(
+        "{migration} was edited after it ran, so the database doesn't have the change: a migration runs only once. \
+         Undo the edit, put the change in a new migration file, and deploy again."
+    )
 }

@@ -39,12 +39,12 @@ pub struct Args {
 #[derive(Serialize, JsonSchema)]
 pub struct Output {
     status: u16,
+    /// After a status of 500 or more, the last errors that the app logged meanwhile.
+    errors: Vec<String>,
     headers: BTreeMap<String, String>,
     /// The text of the response, or base64 if `binary` is true.
     body: String,
     binary: bool,
-    /// After a status of 500 or more, the last errors that the app logged meanwhile.
-    errors: Vec<String>,
 }
 
 impl Method for FetchApp {

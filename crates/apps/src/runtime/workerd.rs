@@ -13,6 +13,9 @@ use wadi_toolchain::Tool;
 use super::{config, logs::LogBuffer, socket::Socket};
 use crate::{actor::Level, blobs::Blobs, limits::Limits, manifest::Program};
 
+const NO_HANDLER: &str = "the file that `main` names in wrangler.jsonc has no default export. A Worker doesn't listen \
+    on a port; it needs `export default { async fetch(request, env) { return new Response(\"Hello\"); } }`";
+
 /// What a process may use on top of its Worker's limit: the runtime, compiled code and garbage.
 const RUNTIME_MEMORY_MIB: u64 = 256;
 
@@ -83,8 +86,12 @@ impl Workerd {
         if reasons.is_empty() || end.is_err() {
             reasons.push(describe(end));
         }
-        let last = &reasons[reasons.len().saturating_sub(5)..];
-        Err(Error::invalid(format!("the Worker failed to start: {}", last.join("\n"))))
+        let last = reasons[reasons.len().saturating_sub(5)..].join("\n");
+        // workerd's message names only generated files, which the author has never seen.
+        let lacks_handler =
+            last.contains("does not provide an export named 'default'") && last.contains("wadi-entry.js");
+        let reason = if lacks_handler { NO_HANDLER } else { &last };
+        Err(Error::invalid(format!("the Worker failed to start: {reason}")))
     }
 }
 

@@ -108,3 +108,23 @@ async fn migrations_apply_once_and_all_or_none() {
     server.crash_and_restart().await;
     assert_eq!(Project { server: &server, name: "app" }.json("/").await, json!(["A;B", "C", "D"]));
 }
+
+#[tokio::test]
+async fn a_migration_that_was_edited_after_it_ran_is_pointed_out() {
+    let server = Server::start().await;
+    let app = Project::create(&server, "app").await;
+    let original = "CREATE TABLE notes (text TEXT);";
+    app.write("migrations/0001_notes.sql", original).await;
+    assert_eq!(app.deploy_worker("return new Response()", one_database()).await["warnings"], json!([]));
+
+    app.write("migrations/0001_notes.sql", "CREATE TABLE notes (text TEXT, tag TEXT);").await;
+    for _ in 0..2 {
+        let deployed = app.try_deploy().await.unwrap();
+        assert!(deployed["warnings"][0].as_str().unwrap().starts_with("0001_notes.sql was edited"), "{deployed}");
+    }
+
+    app.write("migrations/0001_notes.sql", original).await;
+    app.write("migrations/0002_tag.sql", "ALTER TABLE notes ADD tag TEXT;").await;
+    let deployed = app.try_deploy().await.unwrap();
+    assert_eq!((&deployed["migrations"], &deployed["warnings"]), (&json!(["0002_tag.sql"]), &json!([])));
+}

@@ -71,7 +71,7 @@ async fn a_version_that_fails_to_start_never_goes_live() {
     app.deploy_worker("return new Response('good')", json!({})).await;
     for (code, reason) in [
         ("throw new Error('no settings'); export default {};", "no settings"),
-        ("export function handler() {}", "default"),
+        ("export function handler() {}", "it needs `export default {"),
         ("while (Date.now() >= 0) {} export default {};", "ran for more than 4 s"),
     ] {
         app.write("index.js", code).await;
