@@ -3,9 +3,10 @@
 use std::process::ExitCode;
 
 use clap::Args;
+use jiff::civil::Date;
 use reqwest::Method;
 use serde_json::{Map, Value, json};
-use wadi_agent::{Share, Spent, UsageReport};
+use wadi_agent::{Caps, Share, Spent, UsageReport};
 use wadi_error::{Error, Result};
 
 use crate::client::Client;
@@ -13,8 +14,8 @@ use crate::client::Client;
 #[derive(Args)]
 pub struct Usage {
     /// Count from this day, in UTC [default: the first of this month]
-    #[arg(long, value_name = "YYYY-MM-DD")]
-    since: Option<String>,
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = parse_day)]
+    since: Option<Date>,
     /// Set a cap, or lift it with `none`: turn_steps, or turn_, chat_ or month_ with tokens or cost (US dollars)
     #[arg(long, value_name = "NAME=N", value_parser = parse_cap)]
     cap: Vec<(String, Value)>,
@@ -37,10 +38,15 @@ impl Usage {
     }
 }
 
+fn parse_day(text: &str) -> Result<Date> {
+    text.parse().map_err(|_| Error::invalid("write a day like 2027-01-31"))
+}
+
 fn parse_cap(text: &str) -> Result<(String, Value)> {
     let wrong = || Error::invalid("write a cap like month_cost=20 or turn_steps=none");
     let (name, amount) = text.split_once('=').ok_or_else(wrong)?;
     let amount = if amount == "none" { Value::Null } else { Value::Number(amount.parse().map_err(|_| wrong())?) };
+    serde_json::from_value::<Caps>(json!({ name: amount })).map_err(Error::invalid)?;
     Ok((name.into(), amount))
 }
 

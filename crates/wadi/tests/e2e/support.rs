@@ -113,11 +113,15 @@ impl Server {
 
     /// Runs a command of the binary, which finds this server by itself.
     pub async fn command(&self, arguments: &[&str], input: &str) -> Output {
-        let mut command = binary(&self.folder);
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().unwrap();
+        let mut child = self.spawn(arguments);
         child.stdin.take().unwrap().write_all(input.as_bytes()).await.unwrap();
         child.wait_with_output().await.unwrap()
+    }
+
+    pub fn spawn(&self, arguments: &[&str]) -> Child {
+        let mut command = binary(&self.folder);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.spawn().unwrap()
     }
 }
 

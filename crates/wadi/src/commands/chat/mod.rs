@@ -55,6 +55,9 @@ impl Chat {
             None if !io::stdin().is_terminal() => Some(super::read_input(Path::new("-"))?),
             prompt => prompt.map(String::from),
         };
+        if prompt.as_ref().is_some_and(|prompt| prompt.trim().is_empty()) {
+            return Err(Error::invalid("the message is empty"));
+        }
         let info = self.open(&client).await?;
         let mut talk = Talk {
             client: &client,
@@ -73,7 +76,8 @@ impl Chat {
         }
         let outcome = match prompt {
             Some(prompt) => talk.once(&prompt).await,
-            None => talk.converse().await,
+            // The cursor is left after an invitation to type.
+            None => talk.converse().await.inspect(|_| eprintln!()),
         };
         talk.screen.aside(&format!("Go on with: wadi chat --chat {}", talk.id))?;
         outcome
@@ -167,7 +171,9 @@ impl Talk<'_> {
         Ok(sent["after"].as_u64().unwrap_or(0))
     }
 
-    async fn stop(&self) -> Result<()> {
-        self.client.post::<Value>(&["chats", &self.id, "stop"], &json!({})).await.map(drop)
+    async fn stop(&mut self) -> Result<()> {
+        let stopped: Value = self.client.post(&["chats", &self.id, "stop"], &json!({})).await?;
+        let mut dropped = stopped["dropped"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        Ok(dropped.try_for_each(|text| self.screen.aside(&format!("Not sent to the model: {text}")))?)
     }
 }

@@ -1,5 +1,6 @@
 //! `wadi chat`.
 
+use rustix::process::{Pid, Signal, kill_process};
 use wadi_model::testing::Gate;
 
 use super::*;
@@ -44,4 +45,28 @@ async fn a_question_ends_the_command_and_the_next_one_answers_it() {
     assert_eq!((code, question.as_str()), (Some(3), "Which?\n  1. EUR\n  2. USD\n"));
     assert_eq!(chat(&rig, &["--chat", &rig.chat, "2"], "").await.0, Some(0));
     assert_eq!(rig.results().await, ["USD"]);
+}
+
+#[tokio::test]
+async fn an_interrupt_hands_back_the_messages_that_were_waiting() {
+    let rig = Rig::start().await;
+    let gate = Gate::new();
+    rig.model.script([Step::say("Too late.").after(&gate)]);
+    let command = rig.server.spawn(&["chat", "--chat", &rig.chat, "Go"]);
+    gate.reached().await;
+    rig.send("Make it blue").await;
+    kill_process(Pid::from_raw(command.id().unwrap().cast_signed()).unwrap(), Signal::INT).unwrap();
+    let output = command.wait_with_output().await.unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    assert_has(&String::from_utf8(output.stderr).unwrap(), &["Not sent to the model: Make it blue"]);
+}
+
+#[tokio::test]
+async fn mistakes_in_a_command_are_named_plainly() {
+    let rig = Rig::start().await;
+    assert_eq!(chat(&rig, &[" "], "").await, (Some(1), String::new(), "error: the message is empty\n".into()));
+    for (option, expected) in [("--since=yesterday", "like 2027-01-31"), ("--cap=cost=1", "`month_cost`")] {
+        let error = String::from_utf8(rig.server.command(&["usage", option], "").await.stderr).unwrap();
+        assert!(error.contains(expected) && !error.contains("deserialize"), "{error}");
+    }
 }
