@@ -55,3 +55,14 @@ test("a file that the model wrote can't run in the console's origin", async ({ u
   });
   expect(await ui.page.evaluate(() => localStorage.getItem("ran"))).toBeNull();
 });
+
+test("a link to an output downloads it, and can't lead elsewhere", async ({ ui, page, model }) => {
+  const links = "[totals](<outputs/all totals.csv>) [up](outputs/../../../../session) [coded](outputs/%2e%2e/a)";
+  model.script([call("write", { project: "workspace", path: "outputs/all totals.csv", content: "a,b" })], [links]);
+  await ui.ask("Add it up", "totals up coded");
+
+  const link = ui.from("Wadi").last().getByRole("link");
+  await expect(link).toHaveText(["totals"]);
+  const [download] = await Promise.all([page.waitForEvent("download"), link.click()]);
+  expect([download.suggestedFilename(), await download.failure()]).toEqual(["all totals.csv", null]);
+});

@@ -2,6 +2,7 @@ import { Image } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { fileUrl } from "../api/files";
 import { Boundary } from "./Boundary";
 import { CopyButton } from "./Button";
 import { Code } from "./Code";
@@ -16,7 +17,7 @@ function isParsable(text: string): boolean {
   return text.length <= MAX_LENGTH && !TOO_DEEP.test(text) && !text.split(/\n\s*\n/).some(crowded);
 }
 
-/** Keeps web and mail addresses. Nothing that a model wrote may point into the console. */
+/** Keeps web and mail addresses. They may not point into the console. */
 function outsideUrl(address: string): string | undefined {
   const url = URL.parse(address);
   return url && ["http:", "https:", "mailto:"].includes(url.protocol) && url.origin !== location.origin
@@ -24,10 +25,18 @@ function outsideUrl(address: string): string | undefined {
     : undefined;
 }
 
+/** A path in the workspace's `outputs/`, where the agent puts files for the person. Parsing resolves any `..`. */
+function outputUrl(address: string): string | undefined {
+  const path = URL.parse(address, "file:///")?.href.match(/^file:\/\/\/outputs(\/[^?#]+)$/)?.[1];
+  return path && fileUrl("workspace", "outputs") + path;
+}
+
+const safeUrl = (address: string): string | undefined => outsideUrl(address) ?? outputUrl(address);
+
 function Link({ href, children }: { href: string | undefined; children: ReactNode }) {
   if (!href) return <span>{children}</span>;
   return (
-    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+    <a href={href} title={href} download={href.startsWith("/")} target="_blank" rel="noopener noreferrer">
       {children}
     </a>
   );
@@ -78,7 +87,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
         plain
       ) : (
         <Boundary fallback={plain}>
-          <ReactMarkdown components={COMPONENTS} remarkPlugins={PLUGINS} urlTransform={outsideUrl}>
+          <ReactMarkdown components={COMPONENTS} remarkPlugins={PLUGINS} urlTransform={safeUrl}>
             {text}
           </ReactMarkdown>
         </Boundary>
