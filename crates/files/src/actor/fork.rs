@@ -7,11 +7,13 @@ use wadi_error::{Error, Result};
 use super::{LISTING_PAGE_ROWS, ProjectActor, load_tree};
 use crate::{Blob, BlobRef, ObjectId, blobs::PAGE_BYTES, history};
 
-/// Blobs are copied once. The other tables are copied again if the source changed while they were.
+/// Blobs are copied once. The other tables are copied again if, while they were, the source's history changed.
 const ATTEMPTS: usize = 8;
+/// So they are if more files than this changed. With the longest paths, this many still fit in one message.
+const MAX_CAUGHT_UP: usize = 3000;
 
 pub(super) fn routes(routes: &mut Routes<ProjectActor>) {
-    routes.answer::<DumpRows>();
+    routes.answer::<DumpRows>().answer::<ChangesSince>();
 }
 
 /// Each table but `blobs` that a fork has, with the column that orders it.
@@ -29,27 +31,34 @@ impl ProjectActor {
         let dump = |table: &str, key: &str, after: &Value| {
             source.ask(DumpRows { table: table.into(), key: key.into(), after: after.clone() })
         };
-        let mut last_blob = Value::Integer(0);
         for _ in 0..ATTEMPTS {
-            let mut revisions = Vec::new();
+            let mut start = None;
             cx.db.stage(forget_copies()).await?;
             for (table, key) in tables() {
                 let mut after = Value::Integer(i64::MIN);
                 loop {
                     let page = dump(table, key, &after).await?;
-                    revisions.push(page.revision);
+                    start = start.or(Some(page.revision));
                     let Some(last) = page.last else { break };
                     after = last;
                     cx.db.commit(page.rows.into_iter().map(|row| insert(table, row)).collect::<Batch>()).await?;
                 }
             }
-            if revisions.first() != revisions.last() {
+            let Some(CatchUp { files, last_blob }) = source.ask(ChangesSince(start.unwrap_or(0))).await? else {
                 continue;
+            };
+            // The source's revisions mean nothing here.
+            cx.db.stage(sql!("UPDATE changed SET revision = 0")).await?;
+            for page in files.chunks(MAX_CAUGHT_UP / 8) {
+                cx.db.stage(page.iter().flat_map(|row| catch_up(row)).collect::<Batch>()).await?;
             }
             // The collector's grace period keeps every blob that those rows name.
-            while let RowsPage { rows, last: Some(last), .. } = dump("blobs", "n", &last_blob).await? {
-                last_blob = last;
-                self.copy_blobs(cx, source.id(), rows).await?;
+            let mut after = 0;
+            while after < last_blob {
+                let page = dump("blobs", "n", &Value::Integer(after)).await?;
+                let Some(Value::Integer(last)) = page.last else { break };
+                after = last;
+                self.copy_blobs(cx, source.id(), page.rows).await?;
             }
             let tree = load_tree(&cx.db).await?;
             self.index.note(tree.iter().map(|file| file.1));
@@ -77,6 +86,44 @@ impl ProjectActor {
 
 fn insert(table: &str, params: Vec<Value>) -> Statement {
     Statement { sql: format!("INSERT INTO {table} VALUES ({})", vec!["?"; params.len()].join(",")).into(), params }
+}
+
+/// Sets a path to its row of `files`, which is null after the path if it was deleted.
+fn catch_up(row: &[Value]) -> Vec<Statement> {
+    let mut statements = vec![
+        sql!("INSERT OR IGNORE INTO changed (path) VALUES (?)", row[0].clone()),
+        sql!("DELETE FROM files WHERE path = ?", row[0].clone()),
+    ];
+    if !matches!(row[1], Value::Null) {
+        statements.push(insert("files", row.to_vec()));
+    }
+    statements
+}
+
+/// What brings tables that were copied since a revision to one state. `None` if they must be copied again.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ChangesSince(u64);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CatchUp {
+    files: Vec<Vec<Value>>,
+    /// That state needs no blob that arrived after this one.
+    last_blob: i64,
+}
+
+impl Answer<ChangesSince> for ProjectActor {
+    type Reply = Option<CatchUp>;
+
+    async fn answer(&self, cx: &Context, ChangesSince(revision): ChangesSince) -> Result<Self::Reply> {
+        self.exists()?;
+        let state = sql!("SELECT history_revision, (SELECT coalesce(max(n), 0) FROM blobs) FROM project");
+        let (history_revision, last_blob): (u64, i64) = cx.db.first(state).await?.unwrap_or_default();
+        let changed =
+            "SELECT path, mode, id, size FROM changed LEFT JOIN files USING (path) WHERE revision > ? LIMIT ?";
+        let files = cx.db.query::<WholeRow>(sql!(changed, revision, MAX_CAUGHT_UP + 1)).await?;
+        let can_catch_up = history_revision <= revision && files.len() <= MAX_CAUGHT_UP;
+        Ok(can_catch_up.then(|| CatchUp { files: files.into_iter().map(|row| row.0).collect(), last_blob }))
+    }
 }
 
 /// The rows of a table that follow a key.

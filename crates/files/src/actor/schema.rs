@@ -2,18 +2,20 @@
 
 pub(super) const SCHEMA: &[&str] = &[
     // The one row. `revision` counts the changes to files and refs, and `blob_bytes` is the sum of `blobs.size`.
+    // `history_revision` is the last revision that was more than a change to files.
     "CREATE TABLE project (
         state TEXT NOT NULL CHECK (state IN ('new', 'live', 'deleted')),
         description TEXT NOT NULL DEFAULT '',
         revision INTEGER NOT NULL DEFAULT 0,
+        history_revision INTEGER NOT NULL DEFAULT 0,
         blob_bytes INTEGER NOT NULL DEFAULT 0,
         collection_due INTEGER)",
     "INSERT INTO project (state) VALUES ('new')",
     // `mode` is git's. `id` is the 20 bytes of a blob's git hash.
     "CREATE TABLE files (path TEXT PRIMARY KEY, mode INTEGER NOT NULL, id BLOB NOT NULL, size INTEGER NOT NULL)
         WITHOUT ROWID",
-    // Every path that was written or deleted since the last commit.
-    "CREATE TABLE changed (path TEXT PRIMARY KEY) WITHOUT ROWID",
+    // Every path that was written or deleted since the last commit, and the last revision that did so.
+    "CREATE TABLE changed (path TEXT PRIMARY KEY, revision INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID",
     // A change too large for one batch gathers here, then moves to `files` at once. A null `id` deletes the path.
     "CREATE TABLE incoming (path TEXT NOT NULL, mode INTEGER, id BLOB, size INTEGER)",
     // A blob has either `data`, or a `location` in the object store. `n` is the order of arrival.

@@ -43,10 +43,11 @@ impl ProjectActor {
         let mut changes: Changes = changes.into_iter().collect();
         changes.retain(|path, node| self.tree.get(path) != node.as_ref());
         self.tree.check(&changes)?;
-        let mut batch = Batch::from(sql!("UPDATE project SET revision = revision + 1"));
+        let revision = self.revision + 1;
+        let mut batch = Batch::from(sql!("UPDATE project SET revision = ?", revision));
         if changes.len() <= MAX_DIRECT_CHANGES {
             for (path, node) in &changes {
-                batch.push(sql!("INSERT OR IGNORE INTO changed VALUES (?)", path)).push(match node {
+                batch.push(sql!("INSERT OR REPLACE INTO changed VALUES (?, ?)", path, revision)).push(match node {
                     Some(node) => row("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", path, Some(node)),
                     None => sql!("DELETE FROM files WHERE path = ?", path),
                 });
@@ -60,7 +61,7 @@ impl ProjectActor {
                 cx.db.stage(page.into_iter().map(insert).collect::<Batch>()).await?;
             }
             batch.extend([
-                sql!("INSERT OR IGNORE INTO changed SELECT path FROM incoming"),
+                sql!("INSERT OR REPLACE INTO changed SELECT path, ? FROM incoming", revision),
                 sql!("DELETE FROM files WHERE path IN (SELECT path FROM incoming WHERE id IS NULL)"),
                 sql!("INSERT OR REPLACE INTO files SELECT * FROM incoming WHERE id IS NOT NULL"),
                 sql!("DELETE FROM incoming"),
@@ -68,7 +69,7 @@ impl ProjectActor {
         }
         batch.extend(also);
         self.stage_and_collect_later(cx, batch).await?;
-        self.revision += 1;
+        self.revision = revision;
         self.index.note(changes.values().flatten());
         self.tree.update(changes);
         self.index_if_behind(cx);

@@ -6,6 +6,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
+use flate2::bufread::GzDecoder;
 use tar::EntryType;
 use wadi_error::{Error, Result};
 
@@ -43,10 +44,13 @@ pub(super) fn unpack(archive: File, quota: u64, visit: &mut Visitor) -> Result<(
     match archive.fill_buf()? {
         [b'P', b'K', 3 | 5, 4 | 6, ..] => unzip(archive.into_inner(), &mut budget, visit),
         [0x1F, 0x8B, ..] => {
-            let tar = BufReader::with_capacity(CHUNK_BYTES, flate2::bufread::MultiGzDecoder::new(archive));
-            untar(tar, &mut budget, visit)
+            let mut tar = BufReader::with_capacity(CHUNK_BYTES, Gunzip(Some(GzDecoder::new(archive))));
+            untar(&mut tar, &mut budget, visit)?;
+            // gzip's checksum is at the very end.
+            let padding = io::copy(&mut tar.take(limit.saturating_add(1)), &mut io::sink()).map_err(damaged)?;
+            if padding > limit { budget.spend(padding) } else { Ok(()) }
         }
-        head if head.get(257..262) == Some(b"ustar") => untar(archive, &mut budget, visit),
+        head if head.get(257..262) == Some(b"ustar") => untar(archive.chain(CutShort), &mut budget, visit),
         _ => Err(Error::invalid("that isn't a zip, tar or tar.gz archive")),
     }
 }
@@ -153,7 +157,7 @@ fn untar(archive: impl Read, budget: &mut Budget, visit: &mut Visitor) -> Result
     let allowance = MAX_TAR_HEADER_BYTES.into();
     let mut tar = tar::Archive::new(Metered(archive, &allowance));
     for entry in tar.entries().map_err(damaged)? {
-        let entry = entry.map_err(damaged)?;
+        let mut entry = entry.map_err(damaged)?;
         let (kind, size) = (entry.header().entry_type(), entry.size());
         let header_bytes = MAX_TAR_HEADER_BYTES.saturating_sub(allowance.get());
         budget.spend(size.saturating_add(header_bytes))?;
@@ -162,6 +166,14 @@ fn untar(archive: impl Read, budget: &mut Budget, visit: &mut Visitor) -> Result
             continue;
         }
         let name = inside(&path::from_bytes(&entry.path_bytes()))?;
+        // The library would give the map of the holes as the content.
+        let mut extensions = entry.pax_extensions().map_err(damaged)?.into_iter().flatten().flatten();
+        if extensions.any(|extension| extension.key_bytes().starts_with(b"GNU.sparse.")) {
+            return Err(Error::invalid(format!(
+                "the archive's entry \"{name:.200}\" is a sparse file in the pax format, which isn't supported; \
+                 pack it again as a zip, or with `tar --format=ustar`"
+            )));
+        }
         let target = entry.link_name_bytes().unwrap_or_default().into_owned();
         let mode = Mode::from_bits(entry.header().mode().unwrap_or(0) & 0o777);
         let is_folder = kind == EntryType::Directory || entry.path_bytes().ends_with(b"/");
@@ -175,7 +187,31 @@ fn untar(archive: impl Read, budget: &mut Budget, visit: &mut Visitor) -> Result
         };
         visit(name, member)?;
     }
-    // gzip's checksum is at the very end.
-    allowance.set(budget.limit);
-    io::copy(&mut tar.into_inner(), &mut io::sink()).map(drop).map_err(damaged)
+    Ok(())
+}
+
+/// Follows a tar file. Its end mark stops the reading before this, and nothing else shows that it is whole.
+struct CutShort;
+
+impl Read for CutShort {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(io::Error::other("it is cut short"))
+    }
+}
+
+/// Reads gzip members up to the zeros with which bsdtar pads what it writes to a pipe.
+struct Gunzip<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for Gunzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let length = member.read(buffer)?;
+            if length > 0 || buffer.is_empty() {
+                return Ok(length);
+            }
+            let has_more = member.get_mut().fill_buf()?.first().is_some_and(|byte| *byte != 0);
+            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
 }

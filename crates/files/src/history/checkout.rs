@@ -129,7 +129,7 @@ impl ProjectActor {
             });
             (path, file)
         });
-        self.apply(cx, files.collect::<Vec<_>>(), batch).await
+        self.apply_with_history(cx, files.collect(), batch).await
     }
 
     /// Copies blobs that history holds packed to where files are read from. Returns each one's size.

@@ -95,7 +95,7 @@ impl Handle<Commit> for ProjectActor {
                 commit = Some(advance_main(&mut batch, head.as_ref(), root, &message, &author)?);
             }
             batch.push(sql!("DELETE FROM changed"));
-            self.apply(cx, [], batch).await?;
+            self.apply_with_history(cx, Vec::new(), batch).await?;
         }
         Ok(Committed { commit: commit.map(|id| id.to_string()), created: root.is_some() })
     }

@@ -35,10 +35,10 @@ pub use repository::Repository;
 pub(crate) use schema::{PINNED, SCHEMA, TABLES, stored_bytes};
 pub use transfer::Transfer;
 pub use update::Policy;
-use wadi_actor::{Context, Routes};
+use wadi_actor::{Context, Routes, Statement, sql};
 use wadi_error::Result;
 
-use crate::actor::ProjectActor;
+use crate::{actor::ProjectActor, tree};
 
 pub(crate) fn routes(routes: &mut Routes<ProjectActor>) {
     routes.handle::<commit::Commit>().handle::<checkout::Revert>().handle::<repository::RetireIfUnused>();
@@ -50,6 +50,17 @@ pub(crate) fn routes(routes: &mut Routes<ProjectActor>) {
 }
 
 impl ProjectActor {
+    /// Like [`ProjectActor::apply`], when `batch` changes the history too. A fork that is under way then starts again.
+    async fn apply_with_history(
+        &mut self,
+        cx: &Context,
+        changes: Vec<(String, Option<tree::Node>)>,
+        mut batch: Vec<Statement>,
+    ) -> Result<()> {
+        batch.push(sql!("UPDATE project SET history_revision = revision"));
+        self.apply(cx, changes, batch).await
+    }
+
     fn history(&self, cx: &Context) -> Result<store::Store> {
         self.exists()?;
         Ok(store::Store { db: cx.db.clone(), blobs: self.blobs.clone() })

@@ -108,7 +108,7 @@ impl Handle<UpdateRefs> for ProjectActor {
         }
         match checkout {
             Some(checkout) => self.check_out(cx, &mut reader, checkout, batch).await?,
-            None => self.apply(cx, [], batch).await?,
+            None => self.apply_with_history(cx, Vec::new(), batch).await?,
         }
         Ok(refusals)
     }

@@ -70,6 +70,15 @@ async fn a_lone_folder_is_kept_when_the_archive_shows_its_root() {
 }
 
 #[tokio::test]
+async fn gzip_may_come_in_members_and_padded() {
+    let fixture = Fixture::new().await;
+    let packing = "echo 1 > a; echo 2 > b; tar cf all a b
+        (head -c 700 all | gzip; tail -c +701 all | gzip; head -c 5000 /dev/zero) > out";
+    import(&fixture, made_by(packing)).await.unwrap();
+    assert_eq!([fixture.text("a").await, fixture.text("b").await], ["1\n", "2\n"]);
+}
+
+#[tokio::test]
 async fn modes_links_and_any_name_survive_a_trip_through_real_tar() {
     let (fixture, folder) = (Fixture::new().await, tempfile::tempdir().unwrap());
     let tree = r#"mkdir -p in/sub; cd in
@@ -127,6 +136,8 @@ async fn a_bad_archive_is_refused_whole() {
         (flipped(zip_of(&[("a", &noise(1, 1000))]), 500), Kind::Invalid, "can't read"),
         (good[..good.len() / 2].into(), Kind::Invalid, "can't read"),
         (flipped(good.clone(), good.len() - 6), Kind::Invalid, "can't read"),
+        (made_by("touch a b; tar cf all a b; head -c 512 all > out"), Kind::Invalid, "cut short"),
+        (made_by("truncate -s 1M a; echo end >> a; tar -S --format=pax -cf out a"), Kind::Invalid, "sparse file"),
         (b"plain text".into(), Kind::Invalid, "isn't a zip"),
     ] {
         let error = import(&fixture, archive).await.unwrap_err();

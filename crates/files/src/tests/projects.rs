@@ -77,6 +77,33 @@ async fn a_fork_outlives_its_source_whose_name_starts_afresh() {
 }
 
 #[tokio::test]
+async fn a_fork_of_a_project_that_is_being_written_to_has_one_state_of_it() {
+    let fixture = Fixture::awake().await;
+    fixture.write(&[("0", "0"), ("count", "0")]).await;
+    fixture.on_p("commit", json!({"message": "Start"})).await.unwrap();
+    let is_forked = std::cell::Cell::new(false);
+    let writing = async {
+        for n in (1..).take_while(|_| !is_forked.get()) {
+            let [last, next] = [n - 1, n].map(|n: u32| n.to_string());
+            let changes = vec![Change::delete(last), Change::write(&next, next.clone()), Change::write("count", next)];
+            fixture.project().write(changes).await.unwrap();
+        }
+    };
+    let forking = async {
+        let forked = fixture.on_p("fork_project", json!({"name": "fork"})).await;
+        is_forked.set(true);
+        forked.unwrap();
+    };
+    tokio::join!(writing, forking);
+
+    let count = fixture.project_named("fork").read("count").await.unwrap().data;
+    let count = str::from_utf8(&count).unwrap();
+    assert_eq!(fixture.paths("fork").await, [count, "count"]);
+    let uncommitted = fixture.call("diff", json!({"project": "fork"})).await.unwrap();
+    assert_eq!(uncommitted["total"], if count == "0" { 0 } else { 3 });
+}
+
+#[tokio::test]
 async fn only_a_person_deletes_a_project_and_never_the_workspaces() {
     let fixture = Fixture::new().await;
     let agent = Call::new(fixture.call.catalog.clone(), Caller::agent(fixture.call.workspace().clone(), "chat"));
