@@ -19,6 +19,10 @@ pub(super) async fn ring<A: Actor>(cx: &Context, actor: &RwLock<A>) -> Result<()
     for (name, at, failures) in due {
         let outcome = if name == OUTBOX_TIMER { empty_outbox(cx).await } else { fire(cx, actor, &name, at).await };
         if let Err(error) = outcome {
+            if cx.stopped.is_cancelled() {
+                // The actor was deleted or reset under the timer. If it is still there, the host rings again.
+                return Err(error);
+            }
             tracing::warn!(actor = %cx.id, timer = name, %error, "a timer failed and will run again");
             let retry = after((Duration::from_millis(100) * 2u32.pow(failures.min(16))).min(LONGEST_BACKOFF));
             let put_off = "UPDATE _timers SET due = ?, failures = ? WHERE name = ? AND due = ?";

@@ -37,6 +37,8 @@ fn serve() -> Result<Infallible> {
     unsafe {
         libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0);
         libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+        // A service manager sends this to every process. Scripts must last while the server drains, and end with it.
+        libc::signal(libc::SIGTERM, libc::SIG_IGN);
         // Without this the C library reads the machine's time zone.
         std::env::set_var("TZ", "UTC0");
     }

@@ -87,6 +87,17 @@ async fn scripts_go_on_after_their_processes_are_killed() {
 }
 
 #[tokio::test]
+async fn a_script_outlasts_a_sigterm_that_is_sent_to_every_process() {
+    let scripts = Scripts::new();
+    let terminate = async {
+        eventually("the script runs", || scripts.seen.lock().pop().is_some()).await;
+        processes().into_iter().for_each(|pid| _ = kill_process(Pid::from_raw(pid).unwrap(), Signal::TERM));
+    };
+    let code = "await tools.echo(); await new Promise((done) => setTimeout(done, 300)); 7";
+    assert_eq!(tokio::join!(scripts.value(code), terminate).0, 7);
+}
+
+#[tokio::test]
 async fn a_script_that_cannot_be_confined_is_not_run() {
     // Stands in for a kernel without seccomp. It binds this test's thread and what that starts.
     let missing = SeccompAction::Errno(libc::ENOSYS as u32);
