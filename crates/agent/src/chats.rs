@@ -274,9 +274,11 @@ fn pages(chat: ActorRef<Chat>, end: u64) -> impl Stream<Item = Result<Vec<Stored
     })
 }
 
-/// Where a chat's oversized results are saved, in the project `workspace`.
+/// Where oversized results are saved, in the project `workspace`.
+pub(crate) const RESULTS_FOLDER: &str = "outputs/results";
+
 pub(crate) fn results_folder(chat: &str) -> String {
-    format!("outputs/results/{chat}")
+    format!("{RESULTS_FOLDER}/{chat}")
 }
 
 pub(crate) fn check_text(text: &str, may_be_empty: bool) -> Result<()> {

@@ -17,6 +17,7 @@ mod methods;
 mod models;
 mod prompt;
 mod queue;
+mod referenced;
 mod replay;
 mod services;
 mod session;

@@ -12,7 +12,8 @@ use tokio::time::{Instant, sleep_until};
 use wadi_error::with_causes;
 
 use crate::{
-    Event, Fault, Finish, ModelConfig, ModelError, Reply, Request, attempt::Attempt, draft::CallIds, failure, wire,
+    Event, Fault, Finish, ModelConfig, ModelError, Reply, Request, attempt::Attempt, draft::CallIds, failure,
+    message::BYTES_PER_TOKEN, wire,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -69,6 +70,7 @@ impl Client {
             config: config.clone(),
             body: wire::encode(config, request),
             call_ids: CallIds::of(&request.messages),
+            estimated_input: request.estimated_tokens(),
             attempt: None,
             failures: 0,
             first_failure: None,
@@ -110,6 +112,7 @@ struct Exchange {
     config: ModelConfig,
     body: Bytes,
     call_ids: CallIds,
+    estimated_input: u64,
     attempt: Option<Attempt>,
     failures: u32,
     first_failure: Option<Instant>,
@@ -146,7 +149,11 @@ impl Exchange {
             return Ok(delta);
         }
         let draft = attempt.end();
-        let (usage, finish) = (draft.usage, draft.finish.unwrap_or(Finish::Complete));
+        let (mut usage, finish) = (draft.usage, draft.finish.unwrap_or(Finish::Complete));
+        if usage.total() == 0 {
+            // Some servers report nothing, and caps on spending must hold there too.
+            (usage.input, usage.output) = (self.estimated_input, draft.size.div_ceil(BYTES_PER_TOKEN) as u64);
+        }
         let cost = draft.cost.or_else(|| self.config.info.cost(&usage));
         let message = draft.into_message(self.config.name(), &mut self.call_ids);
         Ok(Event::Done(Reply { message, finish, usage, cost }))

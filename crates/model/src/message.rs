@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use wadi_error::{Error, Result};
 
-const BYTES_PER_TOKEN: usize = 4;
+pub(crate) const BYTES_PER_TOKEN: usize = 4;
 /// About what providers charge for an image, which they scale down first.
 const TOKENS_PER_IMAGE: usize = 1600;
 

@@ -5,7 +5,7 @@ use std::{ops::AddAssign, time::Duration};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Assistant, Message, ModelError};
+use crate::{Assistant, Message, ModelError, message::BYTES_PER_TOKEN};
 
 /// A tool that the model may call. Build it once: the schema is kept as text, ready to send.
 #[derive(Clone, Debug)]
@@ -40,6 +40,12 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     pub fn new(system: &'a str, messages: impl IntoIterator<Item = &'a Message>, tools: &'a [ToolSpec]) -> Self {
         Self { system, messages: messages.into_iter().collect(), tools, ..Self::default() }
+    }
+
+    pub(crate) fn estimated_tokens(&self) -> u64 {
+        let tools: usize = self.tools.iter().map(|tool| tool.description.len() + tool.schema.get().len()).sum();
+        let messages: u64 = self.messages.iter().map(|message| message.estimated_tokens()).sum();
+        (self.system.len() + tools).div_ceil(BYTES_PER_TOKEN) as u64 + messages
     }
 }
 

@@ -13,6 +13,8 @@ use crate::{
     entry::Entry,
     event::Update,
     index::{self, Forget, Said},
+    prompt::WORKSPACE_PROJECT,
+    referenced,
     transcript::{self, Stored},
 };
 
@@ -28,6 +30,9 @@ impl Handle<Rewind> for Chat {
 
     async fn handle(&mut self, cx: &Context, Rewind { message, files, caller }: Rewind) -> Result<Rewound> {
         let mut edit = self.session.edit().await;
+        if edit.state.parent.is_some() {
+            return Err(Error::conflict("this is a subagent's chat; rewind the chat that started it"));
+        }
         if edit.state.turn.is_some() {
             return Err(Error::conflict("the chat is in the middle of a turn; stop it first"));
         }
@@ -43,7 +48,11 @@ impl Handle<Rewind> for Chat {
             }
         }
         let call = Call::new(self.session.services.catalog.clone(), caller);
-        let projects = checkpoints::restore(&self.session.services.files, &call, earliest).await?;
+        let workspace = self.session.services.files.project(call.workspace(), WORKSPACE_PROJECT)?;
+        let referenced = referenced::list(&workspace).await?;
+        let projects = checkpoints::restore(&self.session.services.files, &call, earliest).await;
+        referenced::keep(&workspace, referenced).await?;
+        let projects = projects?;
 
         let summary = "SELECT id FROM entries WHERE id < ? AND kind = 'summary' ORDER BY id DESC LIMIT 1";
         edit.state.summary = cx.db.first(sql!(summary, message)).await?;

@@ -59,7 +59,10 @@ impl Turn {
             return Ok(Ok(()));
         }
 
-        let (older, recent) = self.context.items.split_at(self.context.recent(MAX_KEPT_TOKENS.min(room / 4)));
+        // A model that gets only notes on what it just asked for asks again, for ever.
+        let unread = Some(self.context.unread()).filter(|&tokens| tokens <= room / 3 * 2).unwrap_or(0);
+        let kept = MAX_KEPT_TOKENS.min(room / 4).max(unread);
+        let (older, recent) = self.context.items.split_at(self.context.recent(kept));
         let notes = match self.summarize(config, &older.iter().map(retold).collect::<String>(), room).await? {
             Ok(notes) => notes,
             Err(error) => return Ok(Err(error)),

@@ -91,6 +91,24 @@ impl Context {
         matches!(self.messages().next_back(), Some(Message::Assistant(_)))
     }
 
+    /// The size of the results that the latest reply has had so far.
+    pub fn latest_results(&self) -> u64 {
+        let results = self.items.iter().rev().take_while(|item| matches!(item.message, Message::ToolResult(_)));
+        results.map(|item| item.tokens).sum()
+    }
+
+    /// The size of what the model has yet to read, with the calls that asked for it.
+    pub fn unread(&self) -> u64 {
+        let mut tokens = 0;
+        for item in self.items.iter().rev().filter(|item| !self.is_summary(item)) {
+            if let Message::Assistant(reply) = &item.message {
+                return tokens + reply.tool_calls().next().map_or(0, |_| item.tokens);
+            }
+            tokens += item.tokens;
+        }
+        tokens
+    }
+
     /// The size of the messages: our estimate, or what the model last counted beside `fixed`, if that is more.
     pub fn tokens(&self, fixed: u64) -> u64 {
         let current = |item: &Item| if Some(item.id) > self.summary { item.counted.saturating_sub(fixed) } else { 0 };

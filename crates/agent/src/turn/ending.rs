@@ -22,11 +22,18 @@ pub(super) async fn end(session: &Arc<Session>, outcome: Flow) -> Result<()> {
         session.commit_touched().await?;
     }
     let mut edit = session.edit().await;
+    // Looked at under the lock, so that no message can arrive between this and the question.
+    let is_steered = matches!(outcome, Err(Halt::Asking(_))) && queue::has_steering(&session.cx.db).await?;
     let turn = edit.turn()?;
     match outcome {
         Ok(()) => finish(&mut edit, None).await?,
         Err(Halt::Failed(error)) if !turn.stopping => finish(&mut edit, Some(Entry::Error(error))).await?,
         Err(Halt::Draining) if !turn.stopping => turn.paused = true,
+        Err(Halt::Asking(question)) if is_steered && !turn.stopping => {
+            let text = "The question was not put, because the person has just written to you. Read that first.";
+            edit.append(Entry::result(&question.call_id, true, text))?;
+            edit.restart();
+        }
         Err(Halt::Asking(question)) if !turn.stopping => {
             (turn.question, turn.crashes) = (Some(question.clone()), 0);
             edit.emit(Update::Question(question))?;

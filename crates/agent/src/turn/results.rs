@@ -28,13 +28,15 @@ pub(super) fn entry(call: &ToolCall, View { text, images, failed }: View) -> Ent
 }
 
 impl Turn {
-    /// Cuts a result that would crowd the window, and says how to get the rest.
-    pub(super) async fn fit(&self, call: &ToolCall, text: String) -> String {
+    /// Cuts a result that would crowd the window, and says how to get the rest. One step's results share half of the
+    /// room, and the earlier ones have taken `shown_bytes`, so that a compaction can keep them all.
+    pub(super) async fn fit(&self, call: &ToolCall, text: String, shown_bytes: usize) -> String {
         if text.len() <= MIN_RESULT_BYTES {
             return text;
         }
-        let room = self.model().await.map_or(usize::MAX, |config| self.room(&config) as usize / 4);
-        let limit = room.saturating_mul(BYTES_PER_TOKEN).clamp(MIN_RESULT_BYTES, MAX_RESULT_BYTES);
+        let room = self.model().await.map_or(usize::MAX, |config| self.room(&config) as usize);
+        let room = room.saturating_mul(BYTES_PER_TOKEN);
+        let limit = (room / 4).min((room / 2).saturating_sub(shown_bytes)).clamp(MIN_RESULT_BYTES, MAX_RESULT_BYTES);
         if text.len() <= limit {
             return text;
         }

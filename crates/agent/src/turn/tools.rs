@@ -13,11 +13,10 @@ use wadi_model::ToolCall;
 
 use super::{Flow, Halt, Turn, ending};
 use crate::{
-    entry::Entry,
     journal::{self, Recorder},
     methods::{AskUser, RunAgent},
-    queue,
     state::fingerprint,
+    text::BYTES_PER_TOKEN,
 };
 
 /// How long a call may take to notice a stop, before the turn ends without it.
@@ -59,11 +58,7 @@ impl Turn {
         let session = self.session.clone();
         let question = session.running.lock().question.take();
         if let Some(question) = question {
-            if !queue::has_steering(&session.cx.db).await? {
-                return Err(Halt::Asking(question));
-            }
-            let text = "The question was not put, because the person has just written to you. Read that first.";
-            return self.store(session.edit().await, [Entry::result(&question.call_id, true, text)]).await;
+            return Err(Halt::Asking(question));
         }
         if self.stop.is_cancelled() && outcomes.iter().any(|outcome| outcome.view.failed) {
             // The journal says more than "cancelled" does.
@@ -72,8 +67,14 @@ impl Turn {
 
         let (mut state, mut results, mut most_failures) = (session.state().await.clone(), Vec::new(), 0);
         let mut failures = state.turn.take().unwrap_or_default().failures;
+        let mut shown_bytes = self.context.latest_results() as usize * BYTES_PER_TOKEN;
         for (call, Outcome { mut view, projects, changed_something }) in calls.iter().zip(outcomes) {
-            view.text = self.fit(call, view.text).await;
+            if view.failed && changed_something {
+                let effects = journal::effects(&session.cx.db, message, &call.id).await?;
+                view.text += &format!("\n\n{}", journal::report("The script ended", &effects));
+            }
+            view.text = self.fit(call, view.text, shown_bytes).await;
+            shown_bytes += view.text.len();
             for project in projects.into_iter().take(INSTRUCTED_AT_ONCE) {
                 self.instruct(&mut view, project, &mut state.instructed).await;
             }

@@ -110,6 +110,41 @@ async fn a_rewind_restores_the_conversation_and_the_files() {
 }
 
 #[tokio::test]
+async fn a_rewind_keeps_uploads() {
+    let rig = Rig::start().await;
+    let report = || Step::call("write", json!({ "project": "workspace", "path": "outputs/report", "content": "" }));
+    // The second time, the project has a commit to go back to.
+    for (upload, kept) in [("uploads/a", json!(["uploads/a"])), ("uploads/b", json!(["uploads/a", "uploads/b"]))] {
+        rig.turn("Go", [report(), Step::say("Done.")]).await;
+        rig.write("workspace", upload, upload).await;
+        rig.post("/rewind", json!({ "message": rig.all("user_message").await[0]["message"] })).await.unwrap();
+        assert_eq!(rig.server.call("find", json!({ "project": "workspace", "pattern": "**/*" })).await["paths"], kept);
+        assert_eq!(rig.server.call("read", json!({ "project": "workspace", "path": upload })).await["content"], upload);
+    }
+}
+
+#[tokio::test]
+async fn a_message_that_crosses_a_question_is_never_left_waiting() {
+    let mut rig = Rig::start().await;
+    for delay in 0..8 {
+        rig.new_chat(json!({})).await;
+        let gate = Gate::new();
+        let ask = Step::call("ask_user", json!({ "question": "Which?" })).after(&gate);
+        rig.model.script([write("a", &delay.to_string()), ask, Step::say("Blue it is.")]);
+        rig.send("Paint it").await;
+        gate.reached().await;
+        if delay > 0 {
+            gate.open();
+            tokio::time::sleep(Duration::from_millis(delay - 1)).await;
+        }
+        rig.send("In blue").await;
+        gate.open();
+        rig.until("idle").await;
+        assert_has(&rig.model.requests().pop().unwrap().last_text(), &["In blue"]);
+    }
+}
+
+#[tokio::test]
 async fn a_fork_goes_its_own_way() {
     let mut rig = Rig::start().await;
     rig.turn("First", [ls(), Step::say("One.")]).await;

@@ -124,3 +124,13 @@ async fn sigterm_lets_the_running_call_finish_and_starts_no_other() {
     rig.until("idle").await;
     assert_eq!((rig.results().await, rig.read("log").await.unwrap()), (vec!["whole".into()], "x".into()));
 }
+
+#[tokio::test]
+async fn a_script_that_fails_midway_is_reported_from_the_journal() {
+    let rig = Rig::start().await;
+    let steps = [script("await put('early'); throw new Error('midway')"), script("throw new Error('at once')")];
+    rig.turn("Go", steps.into_iter().chain([Step::say("I see.")])).await;
+    let results = rig.results().await;
+    assert_has(&results[0], &["midway", "done: write", "early"]);
+    assert!(!results[1].contains("changes"), "{}", results[1]);
+}

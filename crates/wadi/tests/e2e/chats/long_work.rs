@@ -57,6 +57,22 @@ async fn one_message_or_result_larger_than_the_window_is_handled() {
 }
 
 #[tokio::test]
+async fn a_compaction_keeps_the_results_that_the_model_has_yet_to_read() {
+    let rig =
+        Rig::start_with(&[("WADI_MODEL_OPTIONS", r#"{"context_window": 40000, "max_output_tokens": 1000}"#)]).await;
+    rig.write("p", "log", &(0..1400).map(|n| format!("line {n} of a long log\n")).collect::<String>()).await;
+    let log = json!({ "project": "p", "path": "log" });
+    let reads = || (1..6).fold(Step::call("read", log.clone()), |step, _| step.and_call("read", log.clone()));
+    rig.turn("Go", [reads(), reads(), Step::say("Done.")]).await;
+
+    assert_eq!(rig.model.plain_requests().len(), 1);
+    for seen in &rig.model.requests()[1..] {
+        assert_eq!(seen.results().len(), 6);
+        assert_has(&seen.body.to_string(), &["line 400 of"]);
+    }
+}
+
+#[tokio::test]
 async fn the_providers_count_or_its_overflow_leads_to_compaction_and_a_rewind_undoes_it() {
     let rig = Rig::start().await;
     let is_compacted = |seen: &Seen| seen.texts()[0].contains("<notes>");

@@ -91,3 +91,11 @@ async fn a_cap_on_cost_that_cannot_count_a_model_says_so() {
     assert_eq!(notices.len(), 1);
     assert_has(&notices[0], &["don't count openai-compatible/scripted"]);
 }
+
+#[tokio::test]
+async fn a_cap_holds_on_a_server_that_reports_no_usage() {
+    let rig = Rig::start().await;
+    rig.request(Method::PUT, "/usage/caps", json!({ "turn_tokens": 1000 })).await.unwrap();
+    rig.turn("Go", [ls().usage(Usage::default())]).await;
+    assert_has(&rig.errors().await[0], &["turn_tokens"]);
+}

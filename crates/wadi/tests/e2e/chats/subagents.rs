@@ -91,3 +91,12 @@ async fn stop_reaches_subagents_and_their_failure_reaches_the_parent() {
     gate.abandoned().await;
     assert_has(&rig.results().await[0], &["the subagent failed", "no such thing"]);
 }
+
+#[tokio::test]
+async fn a_subagent_is_rewound_only_with_its_parent() {
+    let mut rig = Rig::start().await;
+    rig.turn("Go", [delegate("Look"), Step::say("Seen."), Step::say("Done.")]).await;
+    rig.chat = rig.results().await[0].rsplit_once(' ').unwrap().1.trim_end_matches(']').into();
+    let refusal = rig.post("/rewind", json!({ "message": 1 })).await.unwrap_err();
+    assert_has(&refusal.message, &["rewind the chat that started it"]);
+}
