@@ -45,7 +45,17 @@ impl Batch {
     /// Sends a message once this batch is durable. Posts arrive in order and take effect once, across crashes too.
     /// One that its receiver refuses is logged and dropped.
     pub fn post<A: Handle<M>, M: Payload>(&mut self, to: &ActorRef<A>, message: M) -> Result<&mut Self> {
-        let envelope = wire::encode(&to.envelope(Some(random_hex(16)), message)?)?;
+        self.post_once(to, &random_hex(16), message)
+    }
+
+    /// Like [`Batch::post`], for a message that someone also sends with [`ActorRef::call_once`], to see its reply.
+    pub fn post_once<A: Handle<M>, M: Payload>(
+        &mut self,
+        to: &ActorRef<A>,
+        request_id: &str,
+        message: M,
+    ) -> Result<&mut Self> {
+        let envelope = wire::encode(&to.envelope(Some(request_id.into()), message)?)?;
         Ok(self.push(sql!("INSERT INTO _outbox (envelope) VALUES (?)", envelope)).set_timer(OUTBOX_TIMER, now_ms()))
     }
 

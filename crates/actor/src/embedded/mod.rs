@@ -102,7 +102,10 @@ impl EmbeddedHost {
         self.residents.close_all().await;
         self.wakes.close().await;
         self.kinds.write().clear();
-        self.lock.lock().take();
+        // Closing isn't enough while a child that another thread has just forked shares the file.
+        if let Some(Err(error)) = self.lock.lock().take().map(|lock| lock.unlock()) {
+            tracing::warn!(%error, "can't unlock the data directory");
+        }
     }
 
     pub fn awake_count(&self) -> usize {

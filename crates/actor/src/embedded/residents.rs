@@ -108,10 +108,23 @@ impl Residents {
                 .filter(|(_, resident)| is_idle(resident))
                 .map(|(id, resident)| self.pin_resident(id, resident))
                 .collect();
+            if idle.is_empty() {
+                continue;
+            }
             for pin in idle {
                 pin.evict().await;
             }
+            tokio::task::spawn_blocking(return_free_memory);
         }
+    }
+}
+
+/// glibc keeps what was freed in the middle of its heap, unless it is asked.
+fn return_free_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it takes no pointer, and locks each arena itself.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 
