@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use gix_hash::ObjectId;
-use wadi_actor::{ActorRef, Answer, Handle, Payload, WorkspaceId};
+use wadi_actor::{ActorRef, Answer, Handle, Payload, WorkspaceId, random_hex};
 use wadi_error::{Error, Kind, Result};
 
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
         no_project,
         reading::{BlobSizes, ENTRY_OVERHEAD, FetchBlobs, ListFiles, Lookup},
         storing::{FinishUpload, PutBlobs, StartUpload},
-        writing::{Expect, Operation, WriteFiles},
+        writing::{Expect, FollowUp, Operation, WriteFiles},
     },
     blobs::{self, Content, PAGE_BYTES},
     path,
@@ -254,7 +254,21 @@ impl Project {
         self.submit(vec![change]).await?.ok_or_else(|| Error::internal("that change writes no file"))
     }
 
+    /// Applies `changes` here, and `then` in another project. Once the first are made, the others follow, even if the
+    /// server crashes in between. Returns the other project's write, to send for its outcome.
+    pub(crate) async fn write_then(&self, changes: Vec<Change>, other: &Self, then: Vec<Change>) -> Result<FollowUp> {
+        let project = other.actor.id().key.to_string();
+        let follow_up = FollowUp { project, request_id: random_hex(16), write: other.prepare(then).await? };
+        self.call(WriteFiles { then: Some(Box::new(follow_up.clone())), ..self.prepare(changes).await? }).await?;
+        Ok(follow_up)
+    }
+
     async fn submit(&self, changes: Vec<Change>) -> Result<Option<Entry>> {
+        self.call(self.prepare(changes).await?).await
+    }
+
+    /// Stores whatever doesn't fit in one message.
+    async fn prepare(&self, changes: Vec<Change>) -> Result<WriteFiles> {
         let bytes = changes.iter().map(Change::bytes).sum();
         let split = move || changes.into_iter().map(Change::split).collect::<Result<(Vec<_>, Vec<_>)>>();
         let (operations, blobs) = streams::compute(bytes, split).await?;
@@ -271,7 +285,7 @@ impl Project {
             .collect::<Result<Vec<_>>>()?;
         let more_operations = overflow.iter().map(|blob| blob.id).collect();
         self.put_blobs(overflow).await?;
-        self.call(WriteFiles { blobs, operations, more_operations }).await
+        Ok(WriteFiles { blobs, operations, more_operations, then: None })
     }
 
     /// Writes a file of any size in constant memory.

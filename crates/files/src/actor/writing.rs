@@ -40,11 +40,21 @@ impl ProjectActor {
         changes: impl IntoIterator<Item = (String, Option<Node>)>,
         also: impl IntoIterator<Item = Statement>,
     ) -> Result<()> {
+        self.apply_in(cx, Batch::new(), changes, also).await
+    }
+
+    async fn apply_in(
+        &mut self,
+        cx: &Context,
+        mut batch: Batch,
+        changes: impl IntoIterator<Item = (String, Option<Node>)>,
+        also: impl IntoIterator<Item = Statement>,
+    ) -> Result<()> {
         let mut changes: Changes = changes.into_iter().collect();
         changes.retain(|path, node| self.tree.get(path) != node.as_ref());
         self.tree.check(&changes)?;
         let revision = self.revision + 1;
-        let mut batch = Batch::from(sql!("UPDATE project SET revision = ?", revision));
+        batch.push(sql!("UPDATE project SET revision = ?", revision));
         if changes.len() <= MAX_DIRECT_CHANGES {
             for (path, node) in &changes {
                 batch.push(sql!("INSERT OR REPLACE INTO changed VALUES (?, ?)", path, revision)).push(match node {
@@ -110,7 +120,7 @@ pub(crate) enum Expect {
 }
 
 /// A [`crate::Change`] whose content is a blob.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Operation {
     pub path: String,
     pub blob: Option<BlobRef>,
@@ -119,13 +129,22 @@ pub(crate) struct Operation {
 }
 
 /// The reply is the first file written.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct WriteFiles {
     /// The blobs that aren't stored yet. They fit in rows, and in one page.
     pub blobs: Vec<Blob>,
     pub operations: Vec<Operation>,
     /// Blobs that hold the operations that this message has no room for.
     pub more_operations: Vec<ObjectId>,
+    pub then: Option<Box<FollowUp>>,
+}
+
+/// A write to another project, which goes through the outbox and so follows this one even after a crash.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct FollowUp {
+    pub project: String,
+    pub request_id: String,
+    pub write: WriteFiles,
 }
 
 impl Handle<WriteFiles> for ProjectActor {
@@ -133,7 +152,7 @@ impl Handle<WriteFiles> for ProjectActor {
 
     async fn handle(&mut self, cx: &Context, message: WriteFiles) -> Result<Self::Reply> {
         self.exists()?;
-        let WriteFiles { blobs, mut operations, more_operations } = message;
+        let WriteFiles { blobs, mut operations, more_operations, then } = message;
         for id in more_operations {
             operations.extend(rmp_serde::from_slice::<Vec<_>>(&self.blobs.get(id).await?).map_err(Error::internal)?);
         }
@@ -159,7 +178,11 @@ impl Handle<WriteFiles> for ProjectActor {
             changes.push((path, node));
         }
         let rows = self.rows_for(cx, blobs).await?;
-        self.apply(cx, changes, rows).await?;
+        let mut batch = Batch::new();
+        if let Some(FollowUp { project, request_id, write }) = then.map(|boxed| *boxed) {
+            batch.post_once(&cx.actors.get::<Self>(&cx.id.workspace, &project), &request_id, write)?;
+        }
+        self.apply_in(cx, batch, changes, rows).await?;
         Ok(first)
     }
 }

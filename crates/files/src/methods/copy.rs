@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wadi_catalog::{Call, Effect, Method};
-use wadi_error::{Error, Result};
+use wadi_error::{Context, Result};
 
 use crate::{Change, Entry, Files, actor::writing::Transfer, path};
 
@@ -75,18 +75,16 @@ async fn transfer(files: &Files, call: &Call, args: Args, remove_source: bool) -
     let arrivals = arrivals.collect::<Result<_>>()?;
     super::until_stopped(call, target.fetch_from(&source, entries.iter().map(Entry::blob).collect())).await?;
 
-    // Two projects share no transaction. In this order a crash leaves both copies, never neither.
     let output = Output { files: entries.len() };
-    let finish = tokio::spawn(async move {
-        target.write(arrivals).await?;
-        if remove_source {
-            let departures = entries.into_iter().map(|entry| Change::delete(entry.path).expecting(Some(entry.id)));
-            source
-                .write(departures.collect())
-                .await
-                .map_err(|error| error.context("the files were copied, but not removed"))?;
-        }
-        Ok(output)
-    });
-    finish.await.map_err(Error::internal)?
+    if !remove_source {
+        return target.write(arrivals).await.map(|()| output);
+    }
+    let departures = entries.into_iter().map(|entry| Change::delete(entry.path).expecting(Some(entry.id)));
+    let removal = target.write_then(arrivals, &source, departures.collect()).await?;
+    source
+        .actor
+        .call_once(&removal.request_id, removal.write)
+        .await
+        .context("the files were copied, but not removed")?;
+    Ok(output)
 }

@@ -122,3 +122,15 @@ async fn a_deletion_that_was_cut_off_finishes_by_itself() {
     eventually("the name is free", async || create(&fixture).await.is_ok()).await;
     assert!(fixture.paths("p").await.is_empty());
 }
+
+#[tokio::test]
+async fn a_move_between_projects_that_was_cut_off_finishes_by_itself() {
+    let fixture = Fixture::new().await;
+    fixture.write(&[("a", "1"), ("b", "2")]).await;
+    fixture.call("create_project", json!({"name": "q"})).await.unwrap();
+    let (arrive, depart) = (vec![Change::write("a", "1")], vec![Change::delete("a")]);
+    fixture.project_named("q").write_then(arrive, &fixture.project(), depart).await.unwrap();
+    let fixture = fixture.restart().await;
+    eventually("the source is gone", async || fixture.paths("p").await == ["b"]).await;
+    assert_eq!(fixture.paths("q").await, ["a"]);
+}
