@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wadi_actor::WorkspaceId;
+use wadi_actor::{Batch, WorkspaceId, sql};
 use wadi_catalog::Call;
 use wadi_error::{Context, Kind, Result};
 use wadi_files::{Files, history::Author};
@@ -88,12 +88,25 @@ impl Session {
 
     async fn commit_or_say(self: &Arc<Self>, project: &str, message: &str) -> Result<()> {
         match commit(&self.services.files, self.workspace(), project, message).await {
-            Err(error) if error.kind != Kind::NotFound => {
+            Ok(_) => Ok(()),
+            Err(error) if error.kind == Kind::NotFound => self.forget_checkpoints(project).await,
+            Err(error) => {
                 self.note(Entry::Notice(format!("The changes to {project} are saved, but not committed: {error}")))
                     .await
             }
-            _ => Ok(()),
         }
+    }
+
+    /// The project is gone, or was never made. A later one of that name is not this chat's to put back.
+    async fn forget_checkpoints(&self, missing: &str) -> Result<()> {
+        let checkpoints = transcript::of_kind(&self.cx.db, "checkpoint", 0).await?.into_iter();
+        let stale = checkpoints
+            .filter(|stored| matches!(&stored.entry, Entry::Checkpoint { project, .. } if project == missing));
+        self.cx
+            .db
+            .stage(stale.map(|stored| sql!("DELETE FROM entries WHERE id = ?", stored.id)).collect::<Batch>())
+            .await
+            .map(drop)
     }
 }
 

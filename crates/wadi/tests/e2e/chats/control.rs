@@ -110,6 +110,17 @@ async fn a_rewind_restores_the_conversation_and_the_files() {
 }
 
 #[tokio::test]
+async fn a_rewind_spares_a_project_that_the_chat_failed_to_create() {
+    let rig = Rig::start().await;
+    rig.turn("Go", [Step::call("create_project", json!({ "name": "q", "template": "none" })), Step::say("No luck.")])
+        .await;
+    rig.server.call("create_project", json!({ "name": "q" })).await;
+    rig.write("q", "mine", "by hand").await;
+    rig.post("/rewind", json!({ "message": rig.all("user_message").await[0]["message"] })).await.unwrap();
+    assert_eq!(rig.server.call("read", json!({ "project": "q", "path": "mine" })).await["content"], "by hand");
+}
+
+#[tokio::test]
 async fn a_rewind_keeps_uploads() {
     let rig = Rig::start().await;
     let report = || Step::call("write", json!({ "project": "workspace", "path": "outputs/report", "content": "" }));
