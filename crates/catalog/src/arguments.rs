@@ -20,6 +20,9 @@ pub(crate) fn parse<T: DeserializeOwned>(method: &MethodInfo, arguments: &str) -
         return Ok(args);
     }
     diagnose(method, arguments).map_err(|mut problem| {
+        for rust_type in ["usize", "u64", "u32", "u16", "i64"] {
+            problem = problem.replace(&format!("expected {rust_type}"), "expected a whole number");
+        }
         // serde quotes the wrong value, which can be a whole file.
         if let Some((cut, _)) = problem.char_indices().nth(MAX_PROBLEM_CHARS) {
             problem.replace_range(cut.., "…");

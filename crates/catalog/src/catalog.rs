@@ -9,6 +9,9 @@ use crate::{
     Access, Call, Effect, Meter, Method, MethodInfo, View, arguments, methods, nearest, reference, search::Index,
 };
 
+/// What other agents call their shell tool, which models reach for out of habit.
+const SHELLS: &[&str] = &["bash", "Bash", "sh", "shell", "terminal", "run_command", "execute_command", "exec_command"];
+
 pub struct Catalog {
     entries: Vec<Box<dyn Entry>>,
     by_name: HashMap<String, usize>,
@@ -78,6 +81,11 @@ impl Catalog {
     }
 
     fn unknown(&self, name: &str) -> Error {
+        if SHELLS.contains(&name) {
+            return Error::not_found(format!(
+                "There is no `{name}`, and no shell. Use the file tools, or `js_exec` to compute and to call methods."
+            ));
+        }
         let name: String = name.chars().take(100).collect();
         let alike: Vec<&str> = match nearest(&name, self.methods().map(|info| &*info.name)) {
             Some(nearest) => vec![nearest],
@@ -85,7 +93,7 @@ impl Catalog {
         };
         let hint = if alike.is_empty() { String::new() } else { format!(" Did you mean `{}`?", alike.join("` or `")) };
         Error::not_found(format!(
-            "There is no method `{name}`.{hint} `tools.search(\"what you want to do\")` finds methods."
+            "There is no method `{name}`.{hint} The method `search` finds others by what they do."
         ))
     }
 }

@@ -114,7 +114,12 @@ async fn mistakes_are_named_with_the_way_out() {
         ("paint_wall", "", "missing field `wall`. It takes { wall: string, coats: { litres: number }[], finish?:"),
         ("paint_wall", r#"{"side": "north", "coats": []}"#, "no argument `side` (did you mean `wall`?)"),
         ("paint_wall", r#"{"wall": "", "coats": [{"liters": 1}]}"#, "`coats[0].liters` (did you mean `litres`?)"),
-        ("paint_wall", r#"{"wall": "", "coats": [{"litres": "1"}]}"#, "`coats[0].litres`: invalid type: string"),
+        (
+            "paint_wall",
+            r#"{"wall": "", "coats": [{"litres": "1"}]}"#,
+            r#"`coats[0].litres`: invalid type: string "1", expected a whole number"#,
+        ),
+        ("bash", "{}", "no shell"),
         ("paint_wall", r#"["north", [], null]"#, "one object with named fields"),
         ("paint_wall", r#"{"wall": "#, "aren't valid JSON"),
         ("paint_wall", &long, "`coats`: invalid type"),

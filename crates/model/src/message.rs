@@ -138,8 +138,8 @@ impl ToolCall {
     pub fn parse_arguments(&self) -> Result<Value> {
         if self.cut_off {
             return Err(Error::limit(
-                "this call was not run, because your reply was cut off before its arguments were complete. \
-                 Make the call again with less in it, such as a large file in several smaller parts",
+                "this call was not run, because its arguments were cut off before the JSON was complete. \
+                 Make the call again, whole. If it was long, put less in it, such as a large file in several parts",
             ));
         }
         if self.arguments.trim().is_empty() {

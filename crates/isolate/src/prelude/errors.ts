@@ -7,6 +7,8 @@ const USE_TOOLS = 'Call methods through `tools`; `await tools.search("words")` f
 const NO_NETWORK = `Scripts have no network. ${USE_TOOLS}`;
 const NO_MODULES = `Scripts can't load modules. ${USE_TOOLS}`;
 const NO_SYSTEM = `Scripts have no shell, environment or file system. ${USE_TOOLS}`;
+const WRONG_SHAPE =
+  'If that value came from `tools`, check that the call was awaited; `await tools.describe("name")` shows its fields';
 
 // These stay undefined, so that `typeof fetch` tells the truth.
 const ABSENT = new Map([
@@ -14,10 +16,14 @@ const ABSENT = new Map([
   ...["require", "module", "exports"].map((name): Pair => [name, NO_MODULES]),
   ...["process", "Deno", "Bun", "fs", "__dirname", "__filename"].map((name): Pair => [name, NO_SYSTEM]),
   ...["window", "document", "localStorage"].map((name): Pair => [name, `Scripts don't run in a page. ${USE_TOOLS}`]),
+  ...["read", "write", "edit", "ls", "grep", "find"].map((name): Pair => [name, `Write \`tools.${name}\``]),
   ["Buffer", "Use Uint8Array, TextEncoder, TextDecoder, atob and btoa"],
 ]);
 
 function hintFor(error: Error): string | undefined {
+  if (error instanceof TypeError && methods.size > 0 && /^not a function$| of undefined$/.test(error.message)) {
+    return WRONG_SHAPE;
+  }
   if (!(error instanceof ReferenceError)) return undefined;
   if (error.message.startsWith("could not load module")) return NO_MODULES;
   return ABSENT.get(error.message.replace(/ is not defined$/, ""));

@@ -5,6 +5,18 @@ use wadi_error::Kind;
 use crate::support::{Scripts, assert_has};
 
 #[tokio::test]
+async fn the_commonest_slips_with_tools_get_a_hint() {
+    let scripts = Scripts::new();
+    for (code, expected) in [
+        ("const { value } = tools.echo({ value: 'a' }); value.length", "check that the call was awaited"),
+        ("(await tools.search('echo')).split(' ')", "shows its fields"),
+        ("await read({})", "Write `tools.read`"),
+    ] {
+        assert_has(&scripts.error(code).await.message, expected);
+    }
+}
+
+#[tokio::test]
 async fn errors_point_at_the_line_that_was_written() {
     let scripts = Scripts::new();
     for (code, expected) in [

@@ -13,7 +13,7 @@ use wadi_model::ModelConfig;
 use wadi_toolchain::Tool;
 
 use super::{DataDir, print};
-use crate::client::Client;
+use crate::{client::Client, local_servers};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -37,7 +37,10 @@ impl Doctor {
     }
 
     fn data_folder(&self) -> Result<String> {
-        let path = self.data.path()?;
+        let path = match (&self.data.data, &local_servers::running()[..]) {
+            (None, [only]) => only.data_dir.clone(),
+            _ => self.data.path()?,
+        };
         let existing = path.ancestors().find(|folder| folder.exists()).unwrap_or(&path);
         tempfile::tempfile_in(existing).context(format!("can't write in {}", existing.display()))?;
         let disk = rustix::fs::statvfs(existing).map_err(std::io::Error::from)?;

@@ -52,7 +52,8 @@ async fn exec_keeps_the_result_apart_from_the_console_and_fails_with_its_script(
 #[tokio::test]
 async fn doctor_checks_each_part() {
     let server = Server::start().await;
-    let report = printed(server.command(&["doctor", "--data", server.data_dir().to_str().unwrap()], "").await);
+    let report = printed(server.command(&["doctor"], "").await);
+    assert!(report.contains(server.data_dir().to_str().unwrap()), "{report}");
     for part in ["data", "scripts", "sandbox", "bun", "workerd", "server", "model"] {
         assert!(report.contains(&format!("ok    {part}")), "{report}");
     }
