@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 use wadi_error::Result;
 
 use crate::{Rows, Statement, Value};
@@ -25,8 +26,9 @@ pub trait Db: Send + Sync {
     /// Makes every staged write durable. If that fails, the database is closed.
     async fn flush(&self) -> Result<()>;
 
-    /// Whether [`Db::flush`] has anything to do or to report.
-    fn needs_flush(&self) -> bool;
+    /// `None` if [`Db::flush`] has nothing to do or to report. Otherwise a signal that fires once the writes staged so
+    /// far are durable, whoever flushes them, and never if they are lost.
+    fn unflushed(&self) -> Option<CancellationToken>;
 
     /// Runs SQL that a user wrote, as one durable transaction, with an allow-list of statements.
     /// A statement without parameters may be a whole script; each of its parts gets an outcome.

@@ -14,12 +14,14 @@ use crate::Value;
 const CACHED_STATEMENTS: usize = 64;
 
 /// By default SQLite sets aside 20 pages and 48 KB of small blocks for each connection, which most actors never fill.
+/// It also takes one global lock for each allocation, to keep statistics that nothing reads.
 fn allocate_on_demand() {
     static ONCE: Once = Once::new();
     // SAFETY: the arguments are those that each option takes, and every connection is opened after this has ended.
     ONCE.call_once(|| unsafe {
         ffi::sqlite3_config(ffi::SQLITE_CONFIG_PAGECACHE, std::ptr::null_mut::<c_void>(), 0, 0);
         ffi::sqlite3_config(ffi::SQLITE_CONFIG_LOOKASIDE, 0, 0);
+        ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0);
     });
 }
 

@@ -8,7 +8,7 @@ use std::{
     path::PathBuf,
     sync::{
         Arc, LazyLock,
-        atomic::{AtomicBool, AtomicI64, Ordering::Relaxed, Ordering::SeqCst},
+        atomic::{AtomicI64, Ordering::Relaxed},
     },
 };
 
@@ -45,8 +45,8 @@ struct Shared {
     /// Long reads use these, so that they hold up neither the writer nor each other.
     readers: parking_lot::Mutex<Vec<Connection>>,
     reader_permits: Arc<Semaphore>,
-    /// Set from the first staged write until the commit, and for good once staged writes were lost.
-    unflushed: AtomicBool,
+    /// Set from the first staged write until the commit, which fires it, and for good once staged writes were lost.
+    unflushed: parking_lot::Mutex<Option<CancellationToken>>,
     closed: CancellationToken,
 }
 
@@ -75,7 +75,7 @@ impl SqliteDb {
                 writer: Arc::new(Mutex::new(Some(writer))),
                 readers: Default::default(),
                 reader_permits: Arc::new(Semaphore::new(MAX_READERS)),
-                unflushed: AtomicBool::new(false),
+                unflushed: Default::default(),
                 closed,
             }))))
         })
@@ -131,7 +131,7 @@ impl Db for SqliteDb {
         if !attempt.as_ref().is_err_and(is_long) {
             return self.0.checked(&mut held, attempt);
         }
-        if !self.0.unflushed.load(SeqCst) {
+        if self.unflushed().is_none() {
             drop(held);
             return self.query_on_reader(statement).await;
         }
@@ -156,19 +156,17 @@ impl Db for SqliteDb {
     }
 
     async fn flush(&self) -> Result<()> {
-        if !self.needs_flush() {
-            return Ok(());
-        }
+        let Some(durable) = self.unflushed() else { return Ok(()) };
         let mut held = self.0.writer.clone().lock_owned().await;
-        if !self.needs_flush() {
+        if durable.is_cancelled() {
             return Ok(());
         }
         let shared = self.0.clone();
         blocking(move || shared.commit(&mut held)).await
     }
 
-    fn needs_flush(&self) -> bool {
-        self.0.unflushed.load(SeqCst)
+    fn unflushed(&self) -> Option<CancellationToken> {
+        self.0.unflushed.lock().clone()
     }
 
     async fn run_untrusted(
@@ -205,7 +203,7 @@ impl Shared {
             (Err(_), false) => writer.run("ROLLBACK TO batch").and_then(|()| writer.run("RELEASE batch")),
         };
         if applied.is_ok() {
-            self.unflushed.store(true, SeqCst);
+            self.unflushed.lock().get_or_insert_default();
         }
         if let Err(failure) = ended {
             return Err(self.abandon(held, failure));
@@ -220,7 +218,9 @@ impl Shared {
         {
             return Err(self.abandon(held, failure));
         }
-        self.unflushed.store(false, SeqCst);
+        if let Some(durable) = self.unflushed.lock().take() {
+            durable.cancel();
+        }
         Ok(())
     }
 
@@ -228,13 +228,13 @@ impl Shared {
     fn checked<T>(&self, held: &mut Option<Writer>, outcome: Result<T, Failure>) -> Result<T> {
         outcome.map_err(|failure| {
             let rolled_back = held.as_ref().is_some_and(|writer| writer.connection.is_autocommit());
-            if rolled_back && self.unflushed.load(SeqCst) { self.abandon(held, failure) } else { failure.into() }
+            if rolled_back && self.unflushed.lock().is_some() { self.abandon(held, failure) } else { failure.into() }
         })
     }
 
     /// Staged writes are lost, and the actor's memory may reflect them. It must be woken afresh from disk.
     fn abandon(&self, held: &mut Option<Writer>, failure: Failure) -> Error {
-        self.unflushed.store(true, SeqCst);
+        self.unflushed.lock().get_or_insert_default();
         held.take();
         self.closed.cancel();
         failure.into()

@@ -1,16 +1,19 @@
 //! Follows actors' event logs. Each subscriber reads the log at its own pace, so nothing is buffered for it.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::{sync::watch, time::Instant};
 use wadi_error::{Error, Result};
 
 use crate::{ActorId, Event};
+
+/// Reading new events forces them to disk. This pause, far too short to see, lets a burst of them share one sync.
+const BETWEEN_PAGES: Duration = Duration::from_millis(4);
 
 #[derive(Default)]
 pub(super) struct Subscribers(Mutex<HashMap<ActorId, Audience>>);
@@ -25,6 +28,7 @@ struct Seat {
     subscribers: Arc<Subscribers>,
     id: ActorId,
     grew: watch::Receiver<()>,
+    next_read: Option<Instant>,
 }
 
 impl Subscribers {
@@ -46,12 +50,16 @@ impl Subscribers {
         let mut all = self.0.lock();
         let audience = all.entry(id.clone()).or_default();
         audience.size += 1;
-        let seat = Seat { subscribers: self.clone(), id, grew: audience.grew.subscribe() };
+        let seat = Seat { subscribers: self.clone(), id, grew: audience.grew.subscribe(), next_read: None };
         let pages = stream::try_unfold((seat, after, read_page), |(mut seat, after, mut read_page)| async move {
+            if let Some(next_read) = seat.next_read {
+                tokio::time::sleep_until(next_read).await;
+            }
             loop {
                 seat.grew.mark_unchanged();
                 let page = read_page(after).await?;
                 if let Some(last) = page.last().map(|event| event.sequence) {
+                    seat.next_read = Some(Instant::now() + BETWEEN_PAGES);
                     return Ok::<_, Error>(Some((stream::iter(page).map(Ok), (seat, last, read_page))));
                 }
                 seat.grew.changed().await.map_err(Error::internal)?;

@@ -65,12 +65,18 @@ impl<A: Actor> Mailbox<A> {
     }
 
     async fn until_durable(&self) -> Result<()> {
-        if self.cx.db.needs_flush() {
+        let Some(durable) = self.cx.db.unflushed() else { return Ok(()) };
+        let flush = async {
             // Going to the back of the queue lets the writers that are waiting join this commit.
             drop(self.actor.read().await);
-            self.cx.db.flush().await?;
+            self.cx.db.flush().await
+        };
+        // Once another's commit has covered this reply, flushing would only cut the next group short.
+        tokio::select! {
+            biased;
+            () = durable.cancelled() => Ok(()),
+            flushed = flush => flushed,
         }
-        Ok(())
     }
 }
 

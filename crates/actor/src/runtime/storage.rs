@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
 use wadi_error::{Error, Result};
 
 use super::requests;
@@ -111,8 +112,8 @@ impl Storage {
         Ok(self.query(page).await?.into_iter().map(|(sequence, json)| Event { sequence, json }).collect())
     }
 
-    pub(super) fn needs_flush(&self) -> bool {
-        self.0.db.needs_flush()
+    pub(super) fn unflushed(&self) -> Option<CancellationToken> {
+        self.0.db.unflushed()
     }
 
     /// Moves the host's alarm to the earliest timer that is left.
