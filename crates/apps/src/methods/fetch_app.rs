@@ -1,4 +1,7 @@
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use axum::body::Body;
 use base64::{Engine, engine::general_purpose::STANDARD};
@@ -20,6 +23,8 @@ use crate::{
 
 const MAX_BODY_BYTES: usize = 8 << 20;
 const MAX_TIME: Duration = Duration::from_secs(45);
+/// How long a failed response waits for its log lines.
+const LOG_DELAY: Duration = Duration::from_millis(500);
 
 pub struct FetchApp(pub Apps);
 
@@ -65,14 +70,26 @@ impl Method for FetchApp {
         let exchange = async { tokio::time::timeout(MAX_TIME, self.exchange(&app, request)).await.map_err(late)? };
         let mut output = cancellable(call, exchange).await?;
         if output.status >= 500 {
-            let read = ReadLogs { min_level: Level::Error, since, before: u64::MAX, limit: 5 };
-            output.errors = self.0.logs(&app, read).await?.logs.into_iter().map(|entry| entry.message).collect();
+            output.errors = self.errors_since(&app, since).await?;
         }
         Ok(output)
     }
 }
 
 impl FetchApp {
+    /// workerd prints an exception on a pipe and answers on a socket, so the answer can get here first.
+    async fn errors_since(&self, app: &App, since: i64) -> Result<Vec<String>> {
+        let deadline = Instant::now() + LOG_DELAY;
+        loop {
+            let read = ReadLogs { min_level: Level::Error, since, before: u64::MAX, limit: 5 };
+            let logs = self.0.logs(app, read).await?.logs;
+            if !logs.is_empty() || Instant::now() > deadline {
+                return Ok(logs.into_iter().map(|entry| entry.message).collect());
+            }
+            tokio::time::sleep(LOG_DELAY / 50).await;
+        }
+    }
+
     async fn exchange(&self, app: &App, request: Request<Body>) -> Result<Output> {
         let (head, body) = self.0.serve(app, request).await.into_parts();
         let body = Limited::new(body, MAX_BODY_BYTES).collect().await.map_err(|error| {
