@@ -28,6 +28,12 @@ fn is_alive(pid: &i32) -> bool {
     status(*pid).lines().any(|line| line.starts_with("VmRSS"))
 }
 
+/// A dying process gives up its memory first, and its socket still takes data for a moment after that.
+fn has_closed_its_files(pid: &i32) -> bool {
+    let status = status(*pid);
+    status.is_empty() || status.contains("State:\tZ")
+}
+
 async fn eventually(what: &str, holds: impl Fn() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(30);
     while !holds() {
@@ -78,7 +84,7 @@ async fn scripts_go_on_after_their_processes_are_killed() {
             eventually("the spares are there", || processes().len() > 4).await;
             let victims = processes().split_off(spared);
             victims.iter().for_each(|&pid| _ = kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL));
-            eventually("they are gone", || !victims.iter().any(is_alive)).await;
+            eventually("they are gone", || victims.iter().all(has_closed_its_files)).await;
         };
         let (error, ()) = tokio::join!(scripts.error("await tools.echo(); for (;;) {}"), kill);
         assert_eq!(error.kind, Kind::Unavailable);
