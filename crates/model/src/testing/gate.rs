@@ -23,10 +23,6 @@ impl Gate {
         self.opened.cancel();
     }
 
-    pub fn is_reached(&self) -> bool {
-        self.reached.is_cancelled()
-    }
-
     /// Waits until a reply stands at the gate.
     pub async fn reached(&self) {
         tokio::time::timeout(GIVE_UP, self.reached.cancelled()).await.expect("no request reached the gate");
